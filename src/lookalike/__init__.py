@@ -1,0 +1,1 @@
+"""Find images by example, and rank them."""

@@ -1,0 +1,1 @@
+"""Indexing and searching, on threads or on a cluster."""

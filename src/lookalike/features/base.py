@@ -1,0 +1,49 @@
+"""The Extractor: an image in, named arrays out."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+from lookalike.arrays import Array, Arrays, join
+
+if TYPE_CHECKING:
+    from lookalike.formats.picture import Picture
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Settings that fully decide some stored arrays. Raise `version` when the same settings give others."""
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+
+    @cached_property
+    def key(self) -> str:
+        """The name under which the arrays are stored."""
+        inner = [value.key for value in vars(self).values() if isinstance(value, Recipe)]
+        digest = hashlib.sha256(repr((self, inner)).encode(errors="replace")).hexdigest()
+        return f"{self.name}-v{self.version}-{digest[:10]}"
+
+
+@dataclass(frozen=True)
+class Extractor(Recipe):
+    """Features of images, one row each (see `lookalike.arrays`). A row depends on its image alone."""
+
+    follows_content: ClassVar[bool] = True
+    """Whether a renamed file keeps its features."""
+
+    def extract(self, picture: "Picture") -> Arrays:
+        """Arrays of one row."""
+        raise NotImplementedError
+
+    def finish(self, rows: Arrays) -> Arrays:
+        """A last step on a few dozen rows at once, for work that gains from batches."""
+        return rows
+
+    def extract_stack(self, stack: Array, first_id: int) -> Arrays:
+        """Finished rows for a few images of a stack: (n, height, width) integers, or (n, height, width, 3)."""
+        from lookalike.formats.picture import Picture
+
+        pictures = (Picture.of_array(matrix, first_id + row) for row, matrix in enumerate(stack))
+        return self.finish(join([self.extract(picture) for picture in pictures]))

@@ -1,0 +1,6 @@
+"""Sizes past which input is refused. docs/limits.md lists them for users."""
+
+MAX_PIXELS = 250_000_000
+MAX_IMAGE_BYTES = 2 * 1024**3
+MAX_STACK_BYTES = 64 * 1024**3
+MAX_MATRIX_SIDE = 4096

@@ -1,0 +1,1 @@
+"""The index on disk: a catalogue over immutable segments."""
