@@ -13,6 +13,10 @@ class InputError(LookalikeError, ValueError):
     """A file or array cannot be used: missing, malformed, ambiguous or past a limit."""
 
 
+class AccessError(InputError):
+    """The system could not read a file just now; another try may."""
+
+
 class StoreError(LookalikeError):
     """The stored index cannot be read or written."""
 

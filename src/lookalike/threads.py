@@ -5,9 +5,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from contextlib import contextmanager
+from functools import cache, partial
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,42 +18,62 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 _thread = threading.local()
 
 
-def become_worker() -> None:
-    """From now on this thread runs nested maps itself: waiting for the pool from inside it could hang."""
-    _thread.is_worker = True
+def _become_serial() -> None:
+    _thread.is_serial = True
 
 
-def is_worker() -> bool:
-    return hasattr(_thread, "is_worker")
+def is_serial() -> bool:
+    """Whether this thread runs its maps itself. The pool's threads do: waiting for the pool could hang."""
+    return getattr(_thread, "is_serial", False)
+
+
+@contextmanager
+def serial() -> Iterator[None]:
+    """Keep this thread's work off the pool, where something else already fills the cores."""
+    before = is_serial()
+    _become_serial()
+    try:
+        yield
+    finally:
+        _thread.is_serial = before
 
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     # Keyed by process, as a forked child inherits the pool but not its threads.
-    return ThreadPoolExecutor(CORES, "lookalike", become_worker)
+    return ThreadPoolExecutor(CORES, "lookalike", _become_serial)
 
 
 def in_order(
-    submit: Callable[[Item], "Future[Result]"], items: Iterable[Item], window: int
+    submit: Callable[[Item], Any], wait: Callable[[Any], Result], items: Iterable[Item], window: int
 ) -> Iterator[Result]:
-    """Results in the order of `items`, with at most `window` under way, which bounds memory."""
-    pending: deque[Future[Result]] = deque()
+    """Results in the order of `items`, with at most `window` futures under way, which bounds memory."""
+    pending: deque[Any] = deque()
     try:
         for item in items:
             pending.append(submit(item))
             if len(pending) >= window:
-                yield pending.popleft().result()
+                yield wait(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield wait(pending.popleft())
     finally:
         for future in pending:
             future.cancel()
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map` on every core. A single item runs in the caller, which leaves the pool to its own maps."""
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 8) -> Iterator[Result]:
+    """`map` on every core, `ahead` items a core in front of the caller.
+
+    A single item runs in the caller, which leaves the pool to its own maps.
+    """
     rest = iter(items)
     first = list(islice(rest, 2))
-    if len(first) < 2 or is_worker():
+    if len(first) < 2 or is_serial():
         return map(function, chain(first, rest))
-    return in_order(lambda item: _pool(os.getpid()).submit(function, item), chain(first, rest), 8 * CORES)
+    submit = partial(_pool(os.getpid()).submit, function)
+    return in_order(submit, Future.result, chain(first, rest), ahead * CORES)
+
+
+def in_slices(function: Callable[[slice], object], count: int, step: int) -> None:
+    """Call `function` on every core with slices of `step` that cover `range(count)`."""
+    deque(parallel_map(function, (slice(start, start + step) for start in range(0, count, step))), 0)

@@ -36,9 +36,13 @@ warnings.filterwarnings("ignore", f".*exceeds limit of {MAX_PIXELS} ", Image.Dec
 warnings.filterwarnings("ignore", ".*(EXIF|Truncated File Read|Metadata Warning)", UserWarning, "PIL")
 
 
+def reads_heif() -> bool:
+    return importlib.util.find_spec("pillow_heif") is not None
+
+
 @cache
 def _heif_format() -> tuple[str, ...]:
-    if not importlib.util.find_spec("pillow_heif"):
+    if not reads_heif():
         return ()
     import pillow_heif
 

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from lookalike.arrays import Array
-from lookalike.errors import InputError, UsageError
+from lookalike.errors import AccessError, InputError, UsageError
 from lookalike.formats.images import normalised, opened, to_8_bit
 from lookalike.limits import MAX_IMAGE_BYTES, MAX_PIXELS
 
@@ -45,7 +45,7 @@ class Picture:
             with open(path, "rb", buffering=0) as file:
                 return cls(file.readall(), os.path.basename(path) if id is None else id)
         except OSError as error:
-            raise InputError(error.strerror) from error
+            raise AccessError(error.strerror) from error
 
     @classmethod
     def of_array(cls, array: Array, id: ImageId = "") -> "Picture":
