@@ -1,0 +1,193 @@
+"""The catalogue: the one commit point of an index, and the lock of its one writer."""
+
+import json
+import logging
+import os
+import platform
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lookalike.errors import StoreError
+from lookalike.store.database import NewerFormatError, is_corruption, transaction
+from lookalike.store.manifest import Bundle, FileRecord, Manifest, Segment, Stamp
+from lookalike.store.shelf import Shelf, damaged, new_name, open_private
+
+_SCHEMA = """
+CREATE TABLE head (generation TEXT NOT NULL, body TEXT NOT NULL, checksum INTEGER NOT NULL);
+CREATE TABLE segments (name TEXT PRIMARY KEY, states BLOB NOT NULL, body TEXT NOT NULL);
+CREATE TABLE files (id BLOB PRIMARY KEY, signature INTEGER NOT NULL, reason TEXT) WITHOUT ROWID;
+CREATE TABLE skipped (id BLOB PRIMARY KEY)
+"""
+
+FileChanges = Mapping[str, FileRecord | None]
+
+
+class Catalog:
+    """An index in memory, and the interface of the stored one."""
+
+    def __init__(self, root: Path | None = None) -> None:
+        self.root = root
+        self.shelf = Shelf(root)
+        self._manifest = Manifest()
+
+    def manifest(self) -> Manifest:
+        """The latest commit."""
+        return self._manifest
+
+    def files(self, *, skipped_only: bool = False) -> dict[str, FileRecord]:
+        return {}
+
+    def commit(self, manifest: Manifest, files: FileChanges | None = None) -> Manifest:
+        """Publish. `files` holds the records that changed, with None for a file that is gone."""
+        self._manifest = replace(manifest, generation=new_name())
+        return self._manifest
+
+    @contextmanager
+    def writing(self, *, rebuild: bool = False) -> Iterator[None]:
+        """Hold the writer's lock. `rebuild` starts from an empty index."""
+        if rebuild:
+            self.commit(Manifest())
+        yield
+
+
+class StoredCatalog(Catalog):
+    root: Path
+
+    @contextmanager
+    def _transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        try:
+            with transaction(self.root / "catalog.sqlite", _SCHEMA, write=write) as database:
+                yield database
+        except (sqlite3.Error, ValueError, TypeError, zlib.error) as error:
+            if is_corruption(error):
+                raise damaged(self.root, f"its catalogue: {error}") from error
+            raise StoreError(f"cannot use the index in {self.root}: {error}; its last commit stands") from error
+
+    def manifest(self) -> Manifest:
+        with self._transaction() as database:
+            return self._read(database)
+
+    def _read(self, database: sqlite3.Connection) -> Manifest:
+        head = database.execute("SELECT generation, body, checksum FROM head").fetchone()
+        if head is None:
+            return Manifest()
+        generation, body, checksum = head
+        if generation == self._manifest.generation:
+            return self._manifest
+        rows = database.execute("SELECT name, states, body FROM segments").fetchall()
+        if checksum != _checksum(generation, body) + sum(_checksum(*row) for row in rows):
+            raise ValueError("wrong checksum")
+        segments = []
+        for name, states, text in rows:
+            origin, components = json.loads(text)
+            segments.append(Segment(name, zlib.decompress(states), _bundles(components), origin))
+        facts, models = json.loads(body)
+        self._manifest = Manifest(generation, tuple(segments), _bundles(models), facts)
+        return self._manifest
+
+    def files(self, *, skipped_only: bool = False) -> dict[str, FileRecord]:
+        table = "skipped CROSS JOIN files USING (id)" if skipped_only else "files"
+        with self._transaction() as database:
+            rows = database.execute(f"SELECT id, signature, reason FROM {table}")
+            return {os.fsdecode(id): FileRecord(signature, reason) for id, signature, reason in rows}
+
+    def commit(self, manifest: Manifest, files: FileChanges | None = None) -> Manifest:
+        manifest = replace(manifest, generation=new_name())
+        with self._transaction(write=True) as database:
+            before, after = set(self._read(database).segments), set(manifest.segments)
+            (checksum,) = database.execute("SELECT coalesce(sum(checksum), 0) FROM head").fetchone()
+            gone = database.execute("DELETE FROM head RETURNING generation, body").fetchall()
+            for segment in before - after:
+                query = "DELETE FROM segments WHERE name = ? RETURNING name, states, body"
+                gone += database.execute(query, (segment.name,)).fetchall()
+            added = [_segment_row(segment) for segment in manifest.segments if segment not in before]
+            database.executemany("INSERT INTO segments VALUES (?, ?, ?)", added)
+            head = manifest.generation, json.dumps([manifest.facts, _plain(manifest.models)])
+            checksum += sum(_checksum(*row) for row in [head, *added]) - sum(_checksum(*row) for row in gone)
+            database.execute("INSERT INTO head VALUES (?, ?, ?)", (*head, checksum))
+            _write_files(database, files or {})
+        self._manifest = manifest
+        return manifest
+
+    @contextmanager
+    def writing(self, *, rebuild: bool = False) -> Iterator[None]:
+        try:
+            with self._lock():
+                if rebuild:
+                    self._discard()
+                self.shelf.sweep(self.manifest())
+                try:
+                    yield
+                finally:
+                    with suppress(StoreError):
+                        self.shelf.sweep(self.manifest())
+        except OSError as error:
+            raise StoreError(
+                f"cannot write the index in {self.root}: {error.strerror or error}; "
+                "its last commit stands, and the next run goes on from there"
+            ) from error
+
+    def _discard(self) -> None:
+        try:
+            self.manifest()
+        except NewerFormatError:
+            raise
+        except StoreError:
+            pass  # A damaged catalogue is what a rebuild is for.
+        for name in ("catalog.sqlite", "catalog.sqlite-journal"):
+            (self.root / name).unlink(missing_ok=True)
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        lock, holder = FileLock(self.root / "writer.lock", mode=0o600), self.root / "writer.txt"
+        try:
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            who = "another process"
+            with suppress(OSError):
+                who = holder.read_text() or who
+            logging.getLogger("lookalike").warning("Waiting for %s, which is writing to %s", who, self.root)
+            lock.acquire()
+        try:
+            with open(holder, "w", opener=open_private) as file:
+                file.write(f"process {os.getpid()} on {platform.node()}")
+            yield
+        finally:
+            lock.release()
+
+
+def _checksum(*values: str | bytes) -> int:
+    """SQLite does not notice a changed byte inside a value."""
+    return zlib.crc32(b"".join(value.encode() if isinstance(value, str) else value for value in values))
+
+
+def _plain(bundles: Mapping[str, Bundle]) -> dict[str, Any]:
+    return {name: [bundle.folder, bundle.role, bundle.files] for name, bundle in bundles.items()}
+
+
+def _bundles(plain: dict[str, Any]) -> dict[str, Bundle]:
+    return {
+        name: Bundle(folder, role, {key: Stamp(*stamp) for key, stamp in files.items()})
+        for name, (folder, role, files) in plain.items()
+    }
+
+
+def _segment_row(segment: Segment) -> tuple[str, bytes, str]:
+    return segment.name, zlib.compress(segment.states), json.dumps([segment.origin, _plain(segment.components)])
+
+
+def _write_files(database: sqlite3.Connection, files: FileChanges) -> None:
+    # Ids are stored as bytes, since a file's name need not be valid text.
+    records = sorted((os.fsencode(id), record) for id, record in files.items())
+    database.executemany("DELETE FROM skipped WHERE id = ?", ((id,) for id, _ in records))
+    database.executemany("DELETE FROM files WHERE id = ?", ((id,) for id, record in records if not record))
+    kept = [(id, *record) for id, record in records if record]
+    database.executemany("REPLACE INTO files VALUES (?, ?, ?)", kept)
+    database.executemany("INSERT INTO skipped VALUES (?)", ((id,) for id, _, reason in kept if reason))
