@@ -1,0 +1,158 @@
+"""Tasks that write segments and their components. They run on any worker, and publish nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lookalike.arrays import Array, Arrays, join, take
+from lookalike.engine.executors import Advance
+from lookalike.engine.extraction import extract
+from lookalike.engine.snapshot import component_name, decode_ids, encode_ids
+from lookalike.errors import InputError
+from lookalike.features.base import Extractor
+from lookalike.features.summary import SUMMARY
+from lookalike.formats.sources import Folder, Source, Stack
+from lookalike.methods.base import Layout
+from lookalike.store.manifest import (
+    DELETED,
+    DERIVED,
+    FEATURES,
+    IDS,
+    LIVE,
+    NAMED_FEATURES,
+    Bundle,
+    Manifest,
+    Segment,
+)
+from lookalike.store.shelf import Shelf, new_name
+
+SEGMENT_ROWS = 16384
+SEGMENT_BYTES = 64 << 20
+SEGMENT_SECONDS = 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class Moved:
+    """Rows of a segment, and the ids that they get in a new one."""
+
+    segment: Segment
+    rows: Array
+    ids: Array
+
+
+@dataclass(frozen=True)
+class Builder:
+    """`models` is a manifest that holds just the models to build layouts with."""
+
+    shelf: Shelf
+    source: Source
+    extractors: Sequence[Extractor]
+    layouts: Sequence[Layout]
+    models: Manifest
+
+    def _with(self, segment: Segment, name: str, role: str, arrays: Arrays) -> Segment:
+        return segment.with_components({name: self.shelf.write(f"segments/{segment.name}", name, role, arrays)})
+
+    def _with_features(self, segment: Segment, features: Mapping[Extractor, Arrays]) -> Segment:
+        for extractor, arrays in features.items():
+            role = FEATURES if extractor.follows_content else NAMED_FEATURES
+            segment = self._with(segment, extractor.key, role, arrays)
+        return segment
+
+    def bare(self, ids: Array, origin: str = "") -> Segment:
+        """A segment with nothing but its ids, which are sorted."""
+        return self._with(Segment(new_name(), bytes([LIVE]) * len(ids), {}, origin), IDS, DERIVED, {IDS: ids})
+
+    def missing_layouts(self, segment: Segment) -> dict[str, Layout]:
+        """Those that can be built now."""
+        named = {component_name(layout, self.models): layout for layout in self.layouts}
+        return {
+            name: layout
+            for name, layout in named.items()
+            if name and name not in segment.components and layout.extractor.key in segment.components
+        }
+
+    def with_layouts(self, segment: Segment) -> Segment:
+        for name, layout in self.missing_layouts(segment).items():
+            model = self.shelf.mapped(self.models.models[layout.trainer.key]) if layout.trainer else {}
+            features = self.shelf.read(segment.components[layout.extractor.key])
+            segment = self._with(segment, name, DERIVED, layout.build(features, model))
+        return segment
+
+    def from_files(self, ids: list[str], advance: Advance) -> tuple[Segment | None, int, dict[str, InputError]]:
+        """A segment of as many of the first ids as fit. Also: how many were tried, and which were skipped."""
+        extracted = extract(self.source, ids, self.extractors, advance, SEGMENT_SECONDS, SEGMENT_BYTES)
+        segment = None
+        if extracted.ids:
+            segment = self._with_features(self.bare(encode_ids(extracted.ids)), extracted.features)
+            extracted.features.clear()
+            segment = self.with_layouts(segment)
+        return segment, extracted.tried, extracted.skipped
+
+    def missing_extractors(self, segment: Segment) -> list[Extractor]:
+        return [extractor for extractor in self.extractors if extractor.key not in segment.components]
+
+    def with_extractors(self, segment: Segment, advance: Advance) -> Segment:
+        """Add the missing features. A file that is no longer what was indexed loses its row."""
+        missing = self.missing_extractors(segment)
+        ids = self.shelf.read(segment.components[IDS])[IDS]
+        if isinstance(self.source, Stack):
+            rows = range(ids[0], ids[-1] + 1)
+            return self._with_features(segment, extract(self.source, rows, missing, advance).features)
+        is_folder = isinstance(self.source, Folder)
+        extractors = [*missing, SUMMARY] if is_folder else missing
+        extracted = extract(self.source, decode_ids(ids[segment.live]), extractors, advance)
+        places = np.full(len(ids), -1)
+        if extracted.ids:
+            found = np.searchsorted(ids, encode_ids(extracted.ids))
+            places[found] = np.arange(len(found))
+            if is_folder:
+                indexed = self.shelf.read(segment.components[SUMMARY.key])["digest"][found]
+                places[found[(indexed != extracted.features[SUMMARY]["digest"]).any(axis=1)]] = -1
+            # Deleted rows repeat the first image's features, which nothing reads.
+            filled = {each: take(extracted.features[each], places.clip(0)) for each in missing}
+            segment = self._with_features(segment, filled)
+        return segment.with_state(places < 0, DELETED)
+
+    def gathered(self, moves: Sequence[Moved]) -> Segment:
+        """A segment of rows from others, which have the same features. Nothing is decoded."""
+        ids = np.concatenate([move.ids for move in moves])
+        order = np.argsort(ids, kind="stable")
+        segment = self.bare(ids[order])
+        for name, bundle in stored_features(moves[0].segment).items():
+            pieces = [take(self.shelf.read(move.segment.components[name]), move.rows) for move in moves]
+            segment = self._with(segment, name, bundle.role, take(join(pieces), order))
+        return self.with_layouts(segment)
+
+
+def stored_features(segment: Segment) -> dict[str, Bundle]:
+    return {name: bundle for name, bundle in segment.components.items() if bundle.role != DERIVED}
+
+
+def without_named_features(segment: Segment) -> Segment:
+    kept = {name: bundle for name, bundle in segment.components.items() if bundle.role != NAMED_FEATURES}
+    return replace(segment, components=kept)
+
+
+def feature_bytes(segment: Segment, rows: int) -> float:
+    return sum(bundle.size for bundle in stored_features(segment).values()) * rows / len(segment.states)
+
+
+def packed(moves: Sequence[Moved]) -> list[list[Moved]]:
+    """Group moves into the contents of new segments: the same features, and within the size limits."""
+    groups: list[list[Moved]] = []
+    open_groups: dict[frozenset[str], tuple[list[Moved], float]] = {}
+    for whole in moves:
+        features = frozenset(stored_features(whole.segment))
+        share = max(feature_bytes(whole.segment, 1) / SEGMENT_BYTES, 1 / SEGMENT_ROWS)
+        step = max(1, int(1 / share))
+        for start in range(0, len(whole.rows), step):
+            move = Moved(whole.segment, whole.rows[start : start + step], whole.ids[start : start + step])
+            group, filled = open_groups.get(features, ([], 0.0))
+            if not group or filled + share * len(move.rows) > 1:
+                group, filled = [], 0.0
+                groups.append(group)
+            group.append(move)
+            open_groups[features] = group, filled + share * len(move.rows)
+    return groups

@@ -1,0 +1,238 @@
+"""The Index: gives snapshots that are ready for a method, and writes only when one is not."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lookalike.engine.executors import Executor
+from lookalike.engine.folder_sync import FolderSync, scan_fingerprint
+from lookalike.engine.snapshot import Snapshot, component_name
+from lookalike.engine.stack_sync import sync_stack
+from lookalike.engine.writer import Needs, Writer, is_outgrown
+from lookalike.errors import InputError, StoreError
+from lookalike.features.base import Extractor
+from lookalike.features.summary import SUMMARY
+from lookalike.formats.folders import Listing, list_folder, settle, signature
+from lookalike.formats.picture import content_digest
+from lookalike.formats.sources import Folder, Given, Source, Stack, StackFile
+from lookalike.methods.base import Method, Traits
+from lookalike.store.catalog import Catalog, StoredCatalog
+from lookalike.store.decisions import Decisions
+from lookalike.store.manifest import Manifest
+
+_NAMED_SKIPS = 20
+_GUESS_SAMPLE = 12
+log = logging.getLogger("lookalike")
+
+
+class Ready(NamedTuple):
+    """A snapshot that has everything that the adapted methods need."""
+
+    snapshot: Snapshot
+    methods: tuple[Method, ...]
+
+    @property
+    def method(self) -> Method:
+        return self.methods[0]
+
+
+class _Incomplete(Exception):
+    """The last commit lacks something, so the caller has to become the writer."""
+
+
+def report_skipped(skipped: dict[str, str]) -> None:
+    for id, reason in sorted(skipped.items())[:_NAMED_SKIPS]:
+        log.warning("Skipped %s: %s", id, reason)
+    if len(skipped) > _NAMED_SKIPS:
+        log.warning("Skipped %d more files; `lookalike info` names them all", len(skipped) - _NAMED_SKIPS)
+
+
+class Index:
+    """Safe for threads: while one updates, the others go on with the snapshots from before."""
+
+    def __init__(self, source: Source, root: Path | None, executor: Executor, *, scan: bool = True) -> None:
+        self.source, self.executor = source, executor
+        self.catalog = StoredCatalog(root) if root else Catalog()
+        self.decisions = Decisions(root)
+        self._wants_scan = scan
+        self._lock = threading.Lock()
+        self._ready: dict[tuple[Any, ...], Ready] = {}
+
+    def ready(self, *methods: Method, extractors: Sequence[Extractor] = ()) -> Ready:
+        """The first call looks for changes in the collection; later ones do not, until `update`."""
+        key = (methods, tuple(extractors))
+        if (ready := self._ready.get(key)) is None:
+            with self._lock:
+                if (ready := self._ready.get(key)) is None:
+                    ready = self._prepare(methods, extractors, self._wants_scan)
+                    self._keep(key, ready)
+        return ready
+
+    def update(self, methods: Sequence[Method], *, rebuild: bool = False) -> Ready:
+        with self._lock:
+            if isinstance(self.source, StackFile):
+                self.source = StackFile(self.source.path)
+            ready = self._prepare(methods, (), scan=True, rebuild=rebuild)
+            fresh = {((method,), ()): Ready(ready.snapshot, (adapted,)) for method, adapted in zip(methods, ready.methods, strict=True)}
+            self._ready = {((), ()): Ready(ready.snapshot, ()), **fresh}
+            return ready
+
+    def methods_in_use(self) -> list[Method]:
+        return list(dict.fromkeys(method for methods, _ in self._ready.copy() for method in methods))
+
+    def skipped(self) -> dict[str, str]:
+        return {id: record.reason or "" for id, record in self.catalog.files(skipped_only=True).items()}
+
+    def _keep(self, key: tuple[Any, ...], ready: Ready) -> None:
+        """Another process may have changed the images. No method is then left with the older ones."""
+
+        def content(other: Ready) -> tuple[int, str | None]:
+            return len(other.snapshot), other.snapshot.manifest.facts.get("scan")
+
+        same = {old: other for old, other in self._ready.items() if content(other) == content(ready)}
+        self._ready = {**same, key: ready}
+
+    def _prepare(
+        self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool, rebuild: bool = False
+    ) -> Ready:
+        if isinstance(self.source, Folder | StackFile) and self.catalog.root:
+            self.executor.check_sees(self.source.path, self.catalog.root)
+        try:
+            if rebuild:
+                raise _Incomplete
+            ready = self._read(methods, extractors, scan)
+        except _Incomplete:
+            with self.catalog.writing(rebuild=rebuild):
+                ready = self._write(methods, extractors, scan)
+        self.catalog.shelf.forget_others(ready.snapshot.manifest)
+        if scan:
+            self._wants_scan = False
+            report_skipped(self.skipped())
+        return ready
+
+    def _manifest(self) -> Manifest:
+        manifest = self.catalog.manifest()
+        kind = "folder" if isinstance(self.source, Folder) else "stack"
+        if manifest.facts.get("kind", kind) != kind:
+            raise StoreError(f"the index in {self.catalog.root} is not of a {kind}; choose another with --index")
+        return manifest
+
+    def _read(self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool) -> Ready:
+        """From the last commit, without the lock."""
+        while True:
+            manifest = self._manifest()
+            if not manifest.generation or (scan and self._scan()[0] != manifest.facts.get("scan")):
+                raise _Incomplete
+            try:
+                return self._opened(manifest, methods, extractors)
+            except StoreError:
+                # A writer may have swept files of this generation since it was read.
+                if self.catalog.manifest().generation == manifest.generation:
+                    raise
+
+    def _opened(self, manifest: Manifest, methods: Sequence[Method], extractors: Sequence[Extractor]) -> Ready:
+        snapshot = Snapshot(self.catalog.shelf, manifest, self.executor)
+        adapted = self._adapted(methods, manifest, snapshot.ids, partial(_glyph_share, snapshot))
+        needs = Needs(adapted, extractors)
+        recipes = [*needs.extractors, *needs.layouts]
+        names = {component_name(recipe, manifest) for recipe in recipes}
+        if any(not names <= segment.components.keys() for segment in snapshot.segments):
+            raise _Incomplete
+        snapshot.load([*recipes, *needs.trainers])
+        # While a scan is under way its writer will retrain, and readers must not wait for that.
+        is_settled = len(snapshot) and manifest.facts.get("scan")
+        if is_settled and any(is_outgrown(snapshot, trainer) for trainer in needs.trainers):
+            raise _Incomplete
+        return Ready(snapshot, adapted)
+
+    def _write(self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool) -> Ready:
+        manifest = self._manifest()
+        writer = Writer(self.catalog, self.source, self.executor)
+        # New features of a stack must come from the rows that its other features came from.
+        if scan or not manifest.generation or not isinstance(self.source, Folder):
+            self._sync(writer, methods, extractors)
+
+        @cache
+        def glyph_share() -> float:
+            writer.complete(Needs([], [SUMMARY]))
+            return _glyph_share(writer.snapshot())
+
+        while True:
+            adapted = self._adapted(methods, writer.manifest, writer.snapshot().ids, glyph_share)
+            writer.complete(Needs(adapted, extractors))
+            used = {*writer.manifest.facts.get("methods", "").split(), *(method.label for method in adapted)}
+            if (listed := " ".join(sorted(used))) != writer.manifest.facts.get("methods", ""):
+                writer.commit(writer.manifest.with_facts(methods=listed))
+            # Files that vanished meanwhile can change what `auto` picks.
+            with suppress(_Incomplete):
+                return self._opened(writer.manifest, methods, extractors)
+            glyph_share.cache_clear()
+
+    def _scan(self) -> tuple[str, Listing | None]:
+        """A fingerprint of the collection as it is now."""
+        source, removed = self.source, self.decisions.members(included=False)
+        if isinstance(source, Folder):
+            listing = list_folder(source.path, self.decisions.members(included=True), removed)
+            return scan_fingerprint(listing), listing
+        if isinstance(source, StackFile):
+            try:
+                status = os.stat(source.path)
+            except OSError as error:
+                raise InputError(f"cannot read {source.path}: {error.strerror}") from error
+            settle(status.st_ctime_ns)
+            state = signature(status)
+        else:
+            state = len(source.array if isinstance(source, Stack) else source.pictures)
+        return f"{state} {content_digest(' '.join(removed).encode()).hex()}", None
+
+    def _sync(self, writer: Writer, methods: Sequence[Method], extractors: Sequence[Extractor]) -> None:
+        scan, listing = self._scan()
+        if scan == writer.manifest.facts.get("scan"):
+            return
+        if listing is not None:
+
+            def needs_for(unseen: Sequence[str]) -> Needs:
+                guess = cache(partial(self._guess_glyph_share, writer.snapshot(), unseen))
+                return Needs(self._adapted(methods, writer.manifest, lambda: sorted(listing.ids), guess), extractors)
+
+            FolderSync(writer, listing).run(needs_for)
+        elif isinstance(self.source, Given):
+            segment = writer.builder(Needs([])).bare(np.arange(len(self.source.pictures)))
+            writer.commit(Manifest(segments=(segment,), facts={"scan": scan}))
+        else:
+            if isinstance(self.source, StackFile):
+                self.source = writer.source = StackFile(self.source.path)
+            assert isinstance(self.source, Stack)
+            sync_stack(writer, self.source, list(map(int, self.decisions.members(included=False))), scan)
+
+    def _guess_glyph_share(self, snapshot: Snapshot, unseen: Sequence[str]) -> float:
+        """From a few files, so that one decode can serve `auto`. A wrong guess costs only a second one."""
+        all_glyphs = True
+        for id in unseen[:: max(1, len(unseen) // _GUESS_SAMPLE)]:
+            with suppress(InputError):
+                if not (all_glyphs := SUMMARY.extract(self.source.picture(id))["is_glyph"][0]):
+                    break
+        glyphs = _glyph_share(snapshot) * len(snapshot) + all_glyphs * len(unseen)
+        return glyphs / max(1, len(snapshot) + len(unseen))
+
+    @staticmethod
+    def _adapted(
+        methods: Sequence[Method], manifest: Manifest, ids: Callable[[], Any], glyph_share: Callable[[], float]
+    ) -> tuple[Method, ...]:
+        sides = [int(side) for side in manifest.facts.get("shape", "").split()]
+        traits = Traits((sides[0], sides[1]) if sides else None, ids, glyph_share)
+        return tuple(method.adapted(traits) for method in methods)
+
+
+def _glyph_share(snapshot: Snapshot) -> float:
+    if any(SUMMARY.key not in segment.components for segment in snapshot.segments):
+        raise _Incomplete
+    glyphs = sum(int(np.count_nonzero(part[SUMMARY]["is_glyph"] & part.live)) for part in snapshot.parts)
+    return glyphs / len(snapshot) if len(snapshot) else 1.0

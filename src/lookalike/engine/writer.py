@@ -1,0 +1,140 @@
+"""The Writer: under the catalogue's lock, adds what a method still lacks, and compacts."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from lookalike import progress
+from lookalike.arrays import Array
+from lookalike.engine import building
+from lookalike.engine.building import Builder, Moved
+from lookalike.engine.executors import Executor
+from lookalike.engine.snapshot import Snapshot, decode_ids, model_name
+from lookalike.features.base import Extractor
+from lookalike.features.summary import SUMMARY
+from lookalike.formats.sources import Folder, Source
+from lookalike.methods.base import Layout, Method, Trainer
+from lookalike.store.catalog import Catalog, FileChanges
+from lookalike.store.manifest import DERIVED, IDS, Bundle, Manifest, Segment
+
+_SAMPLE = "sample"
+_MIN_KNOWN_SAMPLE = 0.6
+_MAX_SMALL_SEGMENTS = 8
+
+
+class Needs:
+    """The extractors, layouts and trainers of some methods."""
+
+    def __init__(self, methods: Sequence[Method], extractors: Sequence[Extractor] = ()) -> None:
+        self.layouts: list[Layout] = list(dict.fromkeys(each for method in methods for each in method.layouts))
+        self.trainers = list(dict.fromkeys(layout.trainer for layout in self.layouts if layout.trainer))
+        wanted = [*extractors, *(each for method in methods for each in method.extractors)]
+        self.extractors = list(dict.fromkeys([*wanted, SUMMARY] if self.trainers else wanted))
+
+
+def training_sample(snapshot: Snapshot, trainer: Trainer) -> tuple[Array, Array]:
+    """The distinct images with the lowest digests, whatever the names and segments: digests, positions."""
+    digests, positions = np.unique(snapshot.column(SUMMARY, "digest")[:, 0], return_index=True)
+    return digests[: trainer.sample_images], positions[: trainer.sample_images]
+
+
+def is_outgrown(snapshot: Snapshot, trainer: Trainer) -> bool:
+    """Whether the model is missing, or was trained on too little of what today's sample would be."""
+    if trainer.key not in snapshot.manifest.models:
+        return True
+    known = snapshot.shelf.mapped(snapshot.manifest.models[trainer.key])[_SAMPLE]
+    sample = training_sample(snapshot, trainer)[0]
+    return len(np.intersect1d(sample, known, assume_unique=True)) < _MIN_KNOWN_SAMPLE * len(sample)
+
+
+def _train(snapshot: Snapshot, trainer: Trainer) -> Bundle:
+    digests, positions = training_sample(snapshot, trainer)
+    model = {**trainer.fit(snapshot.take(trainer.extractor, positions)), _SAMPLE: digests}
+    name = hashlib.sha256(b"".join(array.tobytes() for array in model.values())).hexdigest()[:12]
+    return snapshot.shelf.write("models", f"{trainer.key}-{name}", DERIVED, model)
+
+
+class Writer:
+    def __init__(self, catalog: Catalog, source: Source, executor: Executor) -> None:
+        self.catalog, self.source, self.executor = catalog, source, executor
+        self.manifest = catalog.manifest()
+
+    def commit(self, manifest: Manifest, files: FileChanges | None = None) -> None:
+        self.manifest = self.catalog.commit(manifest, files)
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.catalog.shelf, self.manifest, self.executor)
+
+    def builder(self, needs: Needs) -> Builder:
+        extractors = needs.extractors
+        if isinstance(self.source, Folder) and SUMMARY not in extractors:
+            extractors = [SUMMARY, *extractors]
+        models = Manifest(models=self.manifest.models)
+        return Builder(self.catalog.shelf, self.source, extractors, needs.layouts, models)
+
+    def ids(self, segment: Segment) -> Array:
+        return self.catalog.shelf.read(segment.components[IDS])[IDS]
+
+    def complete(self, needs: Needs) -> None:
+        self._add_features(self.builder(needs))
+        snapshot = self.snapshot()
+        outgrown = [trainer for trainer in needs.trainers if len(snapshot) and is_outgrown(snapshot, trainer)]
+        advance = progress.stage("Training", len(outgrown))
+        models = dict(self.manifest.models)
+        for trainer in outgrown:
+            (models[trainer.key],) = self.executor.map(partial(_train, snapshot), [trainer])
+            advance(1)
+        self._add_layouts(replace(self.builder(needs), models=Manifest(models=models)))
+        if outgrown:
+            self._switch_models(models)
+
+    def _add_features(self, builder: Builder) -> None:
+        todo = [segment for segment in self.snapshot().segments if builder.missing_extractors(segment)]
+        advance = progress.stage("Reading images", sum(segment.live_count for segment in todo))
+        done = self.executor.map_wide(builder.with_extractors, todo, advance)
+        for before, after in zip(todo, done, strict=True):
+            manifest = self.manifest.with_segments([after])
+            # Files that changed since the last scan are left for the next one.
+            lost = decode_ids(self.ids(before)[before.live & ~after.live])
+            self.commit(manifest.with_facts(scan="") if lost else manifest, dict.fromkeys(lost))
+
+    def _add_layouts(self, builder: Builder) -> None:
+        todo = [segment for segment in self.snapshot().segments if builder.missing_layouts(segment)]
+        advance = progress.stage("Building the index", len(todo))
+        for segment in self.executor.map(builder.with_layouts, todo):
+            self.commit(self.manifest.with_segments([segment]))
+            advance(1)
+
+    def _switch_models(self, models: dict[str, Bundle]) -> None:
+        """One commit brings in the new models, and drops every layout of the old ones."""
+        current = {"", *map(model_name, models.values())}
+        segments = []
+        for segment in self.manifest.segments:
+            kept = {name: each for name, each in segment.components.items() if name.partition("@")[2] in current}
+            segments.append(replace(segment, components=kept))
+        self.commit(replace(self.manifest.with_segments(segments), models=models))
+
+    def compact(self, builder: Builder) -> None:
+        """Rewrite mostly dead segments, and merge small ones once there are many."""
+        segments = self.manifest.segments
+        if not any(segment.live_count for segment in segments):
+            return  # An empty folder may be a drive that is not mounted: keep its features.
+        dead = [segment for segment in segments if 2 * segment.live_count < len(segment.states)]
+        small = [
+            segment
+            for segment in segments
+            if 4 * len(segment.states) < building.SEGMENT_ROWS
+            and 4 * building.feature_bytes(segment, len(segment.states)) < building.SEGMENT_BYTES
+        ]
+        chosen = dict.fromkeys(dead + small if len(small) > _MAX_SMALL_SEGMENTS else dead)
+        moves = [Moved(each, np.flatnonzero(each.live), self.ids(each)[each.live]) for each in chosen]
+        groups = building.packed(moves)
+        # A small segment that has no other with the same features stays as it is.
+        alone = [group for group in groups if len(group) == 1 and group[0].segment not in dead]
+        replaced = chosen.keys() - {group[0].segment for group in alone}
+        if replaced:
+            merged = self.executor.map(builder.gathered, [group for group in groups if group not in alone])
+            self.commit(self.manifest.with_segments(merged, without=replaced))
