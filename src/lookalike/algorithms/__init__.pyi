@@ -1,1 +1,15 @@
+from . import acsm as acsm
+from . import assignment as assignment
+from . import divergences as divergences
+from . import dot as dot
+from . import eacsm as eacsm
+from . import geometry as geometry
+from . import ink as ink
+from . import inverted as inverted
+from . import metrics as metrics
+from . import minhash as minhash
+from . import neighbours as neighbours
+from . import sift as sift
+from . import strokes as strokes
 from . import topk as topk
+from . import vocabulary as vocabulary

@@ -8,15 +8,16 @@ from lookalike.algorithms.jit import kernel
 from lookalike.arrays import Array, frozen
 
 # Standard deviations of the ink that span the frame.
-_FRAME_SIGMAS = 4.8
+_FRAME_SIGMAS = 4.2
 _MAX_SLANT = 1.0
 
 _SCAN_LINES = 16
-_MAX_GRAIN = 0.15
-_MAX_INK_SHARE = 0.7
+_MAX_GRAIN = 0.08
+_MAX_INK_SHARE = 0.6
 _MAX_STROKES_A_LINE = 3.2
+_MAX_RISES_A_STROKE = 1.35
 # The width of a glyph's soft edge, as a share of the image's side.
-_MAX_EDGE_WIDTH = 0.05
+_MAX_EDGE_WIDTH = 0.065
 
 
 def aligned(stack: Array, shape: tuple[int, int]) -> Array:
@@ -118,7 +119,7 @@ def _resample(ink: Array, frame: Array) -> None:
     """Sums enough bilinear samples in each pixel of the frame that no thin stroke falls between them."""
     centre_x, centre_y, slant, sigma_x, sigma_y = _pose(ink)
     # Narrow shapes widen, but only part of the way, so that a bar does not become a block.
-    aspect = math.sqrt(math.sin(math.pi / 2 * min(sigma_x, sigma_y) / max(sigma_x, sigma_y)))
+    aspect = (min(sigma_x, sigma_y) / max(sigma_x, sigma_y)) ** (1 / 3)
     height, width = frame.shape
     step_x = _FRAME_SIGMAS * sigma_x / width / (aspect if sigma_x < sigma_y else 1.0)
     step_y = _FRAME_SIGMAS * sigma_y / height / (aspect if sigma_y < sigma_x else 1.0)
@@ -161,20 +162,20 @@ def _judge_all(stack: Array, counts: Array, answers: Array) -> None:
 
 @kernel
 def _is_glyph(image: Array, counts: Array) -> bool:
-    """Follows a few rows and columns. Text crosses them too often, and pictures linger in middle tones."""
+    """Follows a few rows and columns. Text crosses them too often; pictures have shading and texture."""
     ground, grain = _ground(image, counts)
     sign, contrast = _polarity(image, ground)
     if contrast == 0 or grain > _MAX_GRAIN * contrast:
         return contrast == 0
     height, width = image.shape
     tones = image.ravel()
-    faint, strong = max(contrast // 8, min(3 * grain, contrast // 3)), contrast * 5 // 8
-    inked_lines = strokes = inked = middling = 0
+    faint, strong, ripple = max(contrast // 8, 3 * grain), contrast * 5 // 8, max(contrast // 12, 9 * grain)
+    inked_lines = strokes = rises = inked = middling = 0
     for lines, length, line_step, step in ((height, width, width, 1), (width, height, 1, width)):
         scans = min(lines, _SCAN_LINES)
         for scan in range(scans):
             start = (2 * scan + 1) * lines // (2 * scans) * line_step
-            before, in_stroke = strokes, False
+            before, in_stroke, is_rising, level = strokes, False, False, 0
             for place in range(length):
                 tone = sign * (tones[np.uint64(start + place * step)] - ground)
                 is_ink = (2 * tone > contrast) | (in_stroke & (3 * tone > contrast))
@@ -182,11 +183,17 @@ def _is_glyph(image: Array, counts: Array) -> bool:
                 in_stroke = is_ink
                 inked += is_ink
                 middling += (abs(tone) > faint) & (tone < strong)
+                # `level` trails the tone with some slack, so that it moves with shading but not with noise.
+                goes_up, goes_down = tone - ripple > level, tone < level
+                rises += goes_up & ~is_rising
+                is_rising = goes_up | (is_rising & ~goes_down)
+                level = min(max(level, tone - ripple), tone)
             inked_lines += strokes > before
     scanned = min(height, _SCAN_LINES) * width + min(width, _SCAN_LINES) * height
     edge_width = max(2.0, _MAX_EDGE_WIDTH * (height + width) / 2)
     return bool(
         inked <= _MAX_INK_SHARE * scanned
         and strokes <= _MAX_STROKES_A_LINE * inked_lines
+        and rises <= _MAX_RISES_A_STROKE * strokes + 5
         and middling <= 2 * strokes * edge_width
     )

@@ -1,0 +1,45 @@
+"""The stroke directions of a character or symbol."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lookalike import algorithms
+from lookalike.arrays import Array, Arrays
+from lookalike.features.base import Extractor
+
+if TYPE_CHECKING:
+    from lookalike.formats.picture import Picture
+
+
+@dataclass(frozen=True)
+class StrokeDirections(Extractor):
+    """`vectors` (n, 392) uint8, and `energies` (n,), their squared lengths. Both are 0 for a blank image."""
+
+    name = "strokes"
+
+    def extract(self, picture: "Picture") -> Arrays:
+        return _described(picture.grey[None])
+
+    def extract_stack(self, stack: Array, first_id: int) -> Arrays:
+        from lookalike.formats.images import to_8_bit
+        from lookalike.formats.picture import WORKING_SIDE, to_grey
+
+        count, height, width = stack.shape[:3]
+        # A row must equal that of the same image as a query, which is reduced and flattened by the reader.
+        if max(height, width) > WORKING_SIDE or stack.shape[3:] not in ((), (3,)):
+            return super().extract_stack(stack, first_id)
+        if stack.dtype != np.uint8:
+            is_8_bit = stack.dtype.kind in "ui" and stack.min() >= 0 and stack.max() <= 255
+            stack = stack.astype(np.uint8) if is_8_bit else np.stack([to_8_bit(image) for image in stack])
+        grey = to_grey(stack.reshape(count * height, width, *stack.shape[3:]))
+        return _described(grey.reshape(count, height, width))
+
+
+def _described(stack: Array) -> Arrays:
+    vectors = algorithms.strokes.describe(algorithms.ink.aligned(stack, algorithms.strokes.FRAME))
+    return {"vectors": vectors, "energies": np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32)}
+
+
+STROKES = StrokeDirections()

@@ -1,0 +1,42 @@
+"""`strokes`: the cosine between two glyphs' stroke directions."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lookalike import algorithms
+from lookalike.arrays import Array, Arrays
+from lookalike.features.base import Extractor
+from lookalike.features.strokes import STROKES
+from lookalike.methods.base import Measure, Part
+
+if TYPE_CHECKING:
+    from lookalike.formats.picture import Picture
+
+
+def cosines(queries: Arrays, rows: Arrays) -> Array:
+    """(queries, rows), NaN for a blank image. The sums are integers, so equal vectors give exactly 1."""
+    lengths = np.multiply.outer(queries["energies"].astype(np.float64), rows["energies"])
+    scores: Array = algorithms.dot.dots(queries["vectors"], rows["vectors"])
+    with np.errstate(invalid="ignore"):
+        scores /= np.sqrt(lengths, out=lengths)
+    return scores
+
+
+@dataclass(frozen=True, kw_only=True)
+class Strokes(Measure):
+    """Characters and symbols by the directions of their strokes, whatever their place, size and slant."""
+
+    name = "strokes"
+
+    @property
+    def extractors(self) -> tuple[Extractor, ...]:
+        return (STROKES,)
+
+    def score(self, part: Part, queries: Arrays) -> Array:
+        return cosines(queries, part[STROKES])
+
+    def compare(self, a: "Picture", b: "Picture") -> float | None:
+        score = cosines(STROKES.extract(a), STROKES.extract(b)).item()
+        return None if np.isnan(score) else float(score)
