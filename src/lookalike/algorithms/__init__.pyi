@@ -1,5 +1,8 @@
 from . import acsm as acsm
+from . import appearance as appearance
 from . import assignment as assignment
+from . import cosine as cosine
+from . import diffusion as diffusion
 from . import divergences as divergences
 from . import dot as dot
 from . import eacsm as eacsm
@@ -13,3 +16,4 @@ from . import sift as sift
 from . import strokes as strokes
 from . import topk as topk
 from . import vocabulary as vocabulary
+from . import whitening as whitening

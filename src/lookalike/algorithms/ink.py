@@ -21,9 +21,9 @@ _MAX_EDGE_WIDTH = 0.065
 
 
 def aligned(stack: Array, shape: tuple[int, int]) -> Array:
-    """(n, *shape) uint8: the ink of (n, height, width) uint8 images, bright on 0, centred, scaled and upright.
+    """The ink of (n, height, width) uint8 images, bright on 0, centred, scaled and upright.
 
-    A blank image stays blank.
+    The result is (n, *shape) uint8. A blank image stays blank.
     """
     frames = np.zeros((len(stack), *shape), np.uint8)
     ink, frame = np.zeros((stack.shape[1] + 2, stack.shape[2] + 2), np.uint8), np.empty(shape, np.float32)
@@ -32,7 +32,7 @@ def aligned(stack: Array, shape: tuple[int, int]) -> Array:
 
 
 def are_glyphs(stack: Array) -> Array:
-    """(n,) bool: which (n, height, width) uint8 images are blank, or a few strokes of one tone on plain ground."""
+    """Which (n, height, width) uint8 images are blank, or a few strokes of one tone on a plain ground."""
     answers = np.empty(len(stack), np.bool_)
     _judge_all(frozen(stack), np.empty(256, np.int32), answers)
     return answers

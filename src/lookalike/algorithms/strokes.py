@@ -15,9 +15,9 @@ POOLING = 0.6
 
 
 def describe(frames: Array) -> Array:
-    """(n, 392) uint8 from (n, *FRAME) uint8, as [row, column, direction]. The largest value is 255, or 0 if blank.
+    """(n, 392) uint8 from (n, *FRAME) uint8, as [row, column, direction].
 
-    Directions turn from rightwards to downwards, 45° apart.
+    Directions turn from rightwards to downwards, 45° apart. A row's largest value is 255, or 0 if blank.
     """
     side = FRAME[0]
     distances = (np.arange(side) + 0.5) * GRID / side - (np.arange(GRID)[:, None] + 0.5)
@@ -51,7 +51,7 @@ def _describe_all(
 
 @fast_kernel
 def _split_gradient(padded: Array, planes: Array) -> None:
-    """Writes each Sobel gradient as the sum of its two neighbouring directions, one straight and one diagonal."""
+    """Writes each Sobel gradient as a sum along its two nearest directions, a straight and a diagonal."""
     zero, root_two = np.float32(0), np.float32(math.sqrt(2))
     for y in range(len(planes)):
         above, level, below, line = padded[y], padded[y + 1], padded[y + 2], planes[y]

@@ -39,7 +39,7 @@ class StrokeDirections(Extractor):
 
 def _described(stack: Array) -> Arrays:
     vectors = algorithms.strokes.describe(algorithms.ink.aligned(stack, algorithms.strokes.FRAME))
-    return {"vectors": vectors, "energies": np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32)}
+    return algorithms.cosine.with_energies(vectors)
 
 
 STROKES = StrokeDirections()

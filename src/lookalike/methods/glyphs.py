@@ -6,7 +6,7 @@ from lookalike import algorithms
 from lookalike.features.base import Extractor
 from lookalike.features.strokes import STROKES
 from lookalike.methods.base import Corpus, Features, Hits, Method
-from lookalike.methods.strokes import Strokes, cosines
+from lookalike.methods.strokes import Strokes
 
 # Fixed, so that the first results do not depend on how many are asked for.
 SHORT_LIST = 100
@@ -33,12 +33,13 @@ class Glyphs(Method):
 
 
 def _reranked(corpus: Corpus, hits: Hits) -> Hits:
-    """Distances only shrink, so the short list stays ahead of the rest, and an identical image stays first."""
+    """Distances only shrink, so the short list stays ahead of the rest, and an identical image first."""
     if not len(hits.positions):
         return hits
     candidates = corpus.take(STROKES, hits.positions[:SHORT_LIST])
     scores = hits.scores.copy()
     head = scores[:SHORT_LIST]
-    pull = PULL * algorithms.diffusion.support(head, cosines(candidates, candidates)) ** 2
+    support = algorithms.diffusion.support(head, algorithms.cosine.cosines(candidates, candidates))
+    pull = PULL * support**2
     head += (1 - head) * (pull / (1 + pull))
     return Hits(hits.positions, scores)

@@ -15,15 +15,6 @@ if TYPE_CHECKING:
     from lookalike.formats.picture import Picture
 
 
-def cosines(queries: Arrays, rows: Arrays) -> Array:
-    """(queries, rows), NaN for a blank image. The sums are integers, so equal vectors give exactly 1."""
-    lengths = np.multiply.outer(queries["energies"].astype(np.float64), rows["energies"])
-    scores: Array = algorithms.dot.dots(queries["vectors"], rows["vectors"])
-    with np.errstate(invalid="ignore"):
-        scores /= np.sqrt(lengths, out=lengths)
-    return scores
-
-
 @dataclass(frozen=True, kw_only=True)
 class Strokes(Measure):
     """Characters and symbols by the directions of their strokes, whatever their place, size and slant."""
@@ -35,8 +26,8 @@ class Strokes(Measure):
         return (STROKES,)
 
     def score(self, part: Part, queries: Arrays) -> Array:
-        return cosines(queries, part[STROKES])
+        return algorithms.cosine.cosines(queries, part[STROKES])
 
     def compare(self, a: "Picture", b: "Picture") -> float | None:
-        score = cosines(STROKES.extract(a), STROKES.extract(b)).item()
+        score = algorithms.cosine.cosines(STROKES.extract(a), STROKES.extract(b)).item()
         return None if np.isnan(score) else float(score)

@@ -1,0 +1,20 @@
+"""Cosines of 8-bit vectors. All sums are integers, so equal vectors give exactly 1, in any batch."""
+
+import numpy as np
+
+from lookalike.algorithms.dot import dots
+from lookalike.arrays import Array, Arrays
+
+
+def with_energies(vectors: Array) -> Arrays:
+    """`vectors` (n, d), and `energies` (n,), their squared lengths."""
+    return {"vectors": vectors, "energies": np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32)}
+
+
+def cosines(queries: Arrays, rows: Arrays) -> Array:
+    """(queries, rows) between two results of `with_energies`; NaN where a vector is zero."""
+    lengths = np.multiply.outer(queries["energies"].astype(np.float64), rows["energies"])
+    scores = dots(queries["vectors"], rows["vectors"])
+    with np.errstate(invalid="ignore"):
+        scores /= np.sqrt(lengths, out=lengths)
+    return scores

@@ -1,0 +1,61 @@
+"""Whitening of 8-bit descriptors, so that each way in which a collection varies counts about once.
+
+Without it, the few traits that many values repeat (busy or plain, say) decide every comparison.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from lookalike.algorithms.dot import dots
+from lookalike.arrays import Array, offsets_of
+
+COMPONENTS = 95
+# A direction with less than this share of the variance is not stretched in full, as it is mostly noise.
+_BLOCK_RIDGE = 0.02
+_OVERALL_RIDGE = 0.05
+_ROUNDING_VARIANCE = 1.0
+_STEPS_A_DEVIATION = 32
+_CHUNK = 4096
+
+
+class Whitening(NamedTuple):
+    """Component i of a vector v is (axes[i] · v − centres[i]) · gains[i]."""
+
+    axes: Array
+    centres: Array
+    gains: Array
+
+    def apply(self, vectors: Array) -> Array:
+        """int8 rows, each exactly the same whatever its company. A last component of 1 keeps them from 0."""
+        whitened = np.ones((len(vectors), len(self.axes) + 1), np.int8)
+        for start in range(0, len(vectors), _CHUNK):
+            components = (dots(self.axes, vectors[start : start + _CHUNK]).T - self.centres) * self.gains
+            whitened[start : start + _CHUNK, :-1] = np.rint(components).clip(-127, 127)
+        return whitened
+
+
+def fit(sample: Array, blocks: Iterable[int]) -> Whitening:
+    """Whitens each block of (n, d) uint8 columns, gives the blocks equal weight, then whitens the whole."""
+    mean = sample.mean(axis=0)
+    centred = sample - mean
+    covariance = centred.T @ centred / len(sample)
+    by_block = np.zeros_like(covariance)
+    edges = offsets_of(list(blocks))
+    for block in map(slice, edges, edges[1:]):
+        axes, variances = _scaled_axes(covariance[block, block], _BLOCK_RIDGE, _ROUNDING_VARIANCE)
+        by_block[block, block] = axes / np.sqrt(max(variances.sum(), 1))
+    overall, _ = _scaled_axes(by_block @ covariance @ by_block.T, _OVERALL_RIDGE, 1e-3)
+    # Past the sample's rank the axes are arbitrary.
+    axes = overall[: min(COMPONENTS, len(sample) - 1)] @ by_block
+    steps = abs(axes).max(axis=1) / 127
+    rounded = np.rint(axes / steps[:, None]).astype(np.int8)
+    return Whitening(rounded, rounded @ mean, steps * _STEPS_A_DEVIATION)
+
+
+def _scaled_axes(covariance: Array, ridge: float, floor: float) -> tuple[Array, Array]:
+    """The whitening axes as rows, largest variance first, and the variance left along each."""
+    variances, axes = np.linalg.eigh(covariance)
+    damped = variances + ridge * variances.sum() + floor
+    return (axes / np.sqrt(damped)).T[::-1], (variances / damped)[::-1]
