@@ -185,7 +185,7 @@ def _numbered(cells: Sequence[str]) -> tuple[list[str], Array]:
 def _from_table(table: Table, finder: Columns) -> Judgements:
     roles, notes = finder.assign(table)
     judges: list[str] = []
-    authors = np.zeros(len(table.lines), np.int32)
+    authors: Array = np.zeros(len(table.lines), np.int32)
     if "judge" in roles:
         cells = table.filled(roles["judge"])
         spellings = {cell.casefold(): cell for cell in sorted(set(cells), reverse=True)}

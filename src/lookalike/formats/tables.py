@@ -26,7 +26,7 @@ IMAGE_NAMES = (
 _SEPARATORS = ",;\t|"
 _RISKY_STARTS = tuple("=+-@\t\r'")
 _NUMBER = (
-    r"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"  # noqa: E501, RUF001
+    r"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"  # noqa: RUF001
 )
 _NUMBER_STYLES = {mark: re.compile(_NUMBER.format(mark=mark, group=group)) for mark, group in (".,", ",.")}
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,7 +103,8 @@ def judges_agreement(judgements: Judgements, ranks: Array) -> dict[str, float]:
         np.bincount(judgements.authors, part) for part in followed_preferences(judgements, ranks)
     )
     return {
-        judgements.judges[judge]: float(agreed[judge] / stated[judge]) for judge in np.flatnonzero(stated)
+        judgements.judges[judge]: float(agreed[judge] / stated[judge])
+        for judge in np.flatnonzero(stated).tolist()
     }
 
 
@@ -147,7 +149,7 @@ def notes_on(solution: Solution, items: Sequence[Id]) -> list[str]:
     notes = []
     sizes = np.bincount(solution.islands)
     if len(sizes) > 1 and (sizes == 1).any():
-        alone = [items[item] for item in np.flatnonzero(sizes[solution.islands] == 1)]
+        alone = list(compress(items, sizes[solution.islands] == 1))
         notes.append(f"No vote is for or against {some(alone)}: the place in the order is unknown.")
     if (sizes > 1).sum() > 1:
         firsts = np.unique(solution.islands, return_index=True)[1][sizes > 1]

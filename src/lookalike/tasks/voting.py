@@ -7,6 +7,7 @@ between two matches is a vote between the new images that they stand for.
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -133,7 +134,7 @@ def prepare(
     has_judgements = _is_compared(usable)
     if not has_judgements.any():
         raise InputError(f"no judgement in {usable.source} compares two of the judged images")
-    if unjudged := [judged_ids[image] for image in np.flatnonzero(~has_judgements)]:
+    if unjudged := list(compress(judged_ids, ~has_judgements)):
         notes.append(f"Not used, for lack of judgements: {some(unjudged)}.")
     return Ballots(usable, has_judgements, list(new_ids), judges, columns, notes)
 
@@ -258,7 +259,7 @@ def _read_truth(truth: Source, ballots: Ballots, time_limit: float, notes: list[
     is_compared = _is_compared(own)
     if not is_compared.any():
         raise InputError(f"no judgement in {own.source} compares two of the new images")
-    if unscored := [ballots.new_ids[image] for image in np.flatnonzero(~is_compared)]:
+    if unscored := list(compress(ballots.new_ids, ~is_compared)):
         notes.append(f"Not scored, for lack of judgements in the truth: {some(unscored)}.")
     return own
 
@@ -268,7 +269,7 @@ def _score(ranks: Array, members: dict[str, list[int]], own: Judgements, time_li
     is_scored = _is_compared(own)
     scored = np.flatnonzero(is_scored)
     numbers = np.where(is_scored, np.cumsum(is_scored) - 1, -1)
-    among_scored = own.about([own.items[image] for image in scored], numbers)
+    among_scored = own.about(list(compress(own.items, is_scored)), numbers)
     true_ranks = np.zeros(len(ranks))
     true_ranks[scored] = consensus_of(among_scored, time_limit).ranks
     agreed, stated = (float(part.sum()) for part in followed_preferences(own, ranks))

@@ -5,7 +5,7 @@ import time
 from numba.core import event
 
 # A step is one visit of a matrix cell. An idle laptop core does about twice as many a second as this.
-STEPS_PER_SECOND = 300e6
+STEPS_PER_SECOND = 400e6
 
 _compiling = event.TimingListener()
 event.register("numba:compiler_lock", _compiling)

@@ -15,7 +15,9 @@ from lookalike.algorithms.kemeny.graph import Graph
 from lookalike.arrays import Array
 
 _MAX_HELD_ARCS = 6_000_000
-GAIN, INNER, OUTER, HOP = 0.5, 3, 10, 1e-3
+_GAIN = 0.5  # how far an overload of one arc's weight moves its share
+_PASSES_PER_UPDATE, _MAX_PASSES = 3, 30  # over the cycles: between updates of the shares, and in a round
+_HOP = 1e-3  # the length that each arc adds to a cycle
 
 
 @kernel
@@ -41,7 +43,7 @@ def _ascend(
             amounts[cycle] += change
             for index in range(offsets[cycle], offsets[cycle + 1]):
                 pressures[arcs[index]] += change * gains[arcs[index]]
-        if turn % INNER == INNER - 1:
+        if turn % _PASSES_PER_UPDATE == _PASSES_PER_UPDATE - 1:
             for arc in range(len(pressures)):
                 share = pressures[arc] if pressures[arc] > 0 else 0.0
                 pressures[arc] += share - centres[arc]
@@ -58,11 +60,11 @@ class Packing:
         self.cycles = NO_CYCLES
         self.shares = (graph.heads < graph.tails).astype(np.float64)
         self._amounts = np.zeros(0)
-        self.loads = np.zeros(len(graph.heads))
+        self._loads = np.zeros(len(graph.heads))
         self._random = np.random.default_rng(0)
         self._names = self._random.integers(0, 2**63, len(graph.heads))
-        self._typical = float(graph.weights[graph.heads < graph.tails].mean())
-        self._gains = GAIN / np.minimum(graph.weights, self._typical)
+        self.typical_weight = float(graph.weights[graph.heads < graph.tails].mean())
+        self._gains = _GAIN / np.minimum(graph.weights, self.typical_weight)
         self.rounds = 0
 
     def improve(self) -> None:
@@ -77,15 +79,16 @@ class Packing:
         numbers[used] = np.arange(len(used))
         arcs, weights, gains = numbers.take(cycles.arcs), self.graph.weights[used], self._gains[used]
         centres = self.shares[used]
-        pressures = centres + gains * (self.loads[used] - weights)
-        passes = int(np.clip(self._budget.steps / (8 * len(arcs) + 1), INNER, INNER * OUTER))
+        pressures = centres + gains * (self._loads[used] - weights)
+        passes = int(np.clip(self._budget.steps / (8 * len(arcs) + 1), _PASSES_PER_UPDATE, _MAX_PASSES))
         rates = 1.0 / cycles.sums(self._gains)
         _ascend(cycles.offsets, arcs, amounts, rates, gains, pressures, centres, passes)
         self._budget.spend((2 * passes + 30) * len(arcs) + 8 * len(is_used) + 100_000)
 
         lengths = np.diff(cycles.offsets)
         loads = np.bincount(arcs, np.repeat(amounts, lengths), len(used))
-        self.shares[used], self.loads[used] = centres, loads
+        self.shares[:] = self._loads[:] = 0
+        self.shares[used], self._loads[used] = centres, loads
         # Shrinking each cycle to fit its most overloaded arc loses less than paying for every overload.
         fits = weights / np.maximum(loads, weights)
         paid = amounts.sum() - np.maximum(loads - weights, 0).sum()
@@ -97,11 +100,11 @@ class Packing:
     def _add_cycles(self) -> None:
         if len(self.cycles.arcs) > _MAX_HELD_ARCS:
             return
-        room = np.maximum(self.graph.weights - self.loads, 0)
+        room = np.maximum(self.graph.weights - self._loads, 0)
         # Among equally short cycles, prefer few arcs with room to spare.
         pressures = np.maximum(self.shares - self._gains * room, 0)
-        hops = (0.2 + self._random.random(len(room))) / (1 + room / self._typical)
-        lengths = pressures + HOP / (1 + self.rounds) * hops
+        hops = (0.2 + self._random.random(len(room))) / (1 + room / self.typical_weight)
+        lengths = pressures + _HOP / (1 + self.rounds) * hops
         overshoot = 1.0 if self.rounds % 4 == 3 else 0.0
         found, steps = self.finder.shorter_than_one(lengths, overshoot, self._budget.steps / 12)
         self._budget.spend(steps)

@@ -1,5 +1,7 @@
 """The search for a cheap order: annealing, of which each run keeps the stretches that it improved."""
 
+from itertools import cycle
+
 import numpy as np
 
 from lookalike.algorithms.kemeny.budget import Budget
@@ -10,6 +12,9 @@ from lookalike.arrays import Array
 _SMALL = 150
 _SPARSE_SHARE = 0.04
 _CALL_STEPS = 1000
+# In units of an overruled arc. Mild runs polish; hot ones move whole blocks and suit uneven weights.
+_HEATS = (1.5, 10.0, 3.0, 25.0)
+_COLD, _HORIZON = 0.2, 30.0
 
 
 class _DenseWalk:
@@ -54,12 +59,13 @@ def _walk_type(graph: Graph) -> type[_DenseWalk] | type[_SparseWalk]:
 
 
 class Search:
-    """The best `order` so far and its `cost`. Differences up to `tolerance` are rounding."""
+    """The best `order` so far and its `cost`."""
 
-    def __init__(self, graph: Graph, tolerance: float, budget: Budget) -> None:
-        self._graph, self._tolerance, self._budget = graph, tolerance, budget
+    def __init__(self, graph: Graph, budget: Budget) -> None:
+        self._graph, self._budget = graph, budget
+        self._tolerance = 1e-12 * float(graph.weights.mean()) * graph.size
         self._walk = _walk_type(graph)(graph)
-        self._sweep_steps = float(len(graph.heads))
+        self._heats = cycle(_HEATS)
         self.order = np.arange(graph.size)
         self._losses = self._losses_of(self.order)
         self.offer(self.order)
@@ -77,8 +83,8 @@ class Search:
         """Heat the best order and cool it again, in about so many steps."""
         graph, budget = self._graph, self._budget
         overruled = np.sort(graph.weights[graph.backward(self.order)])
-        hot, cold = HOT * overruled.mean(), COLD * overruled[len(overruled) // 10]
-        horizon = HORIZON * overruled.mean()
+        hot, cold = next(self._heats) * overruled.mean(), _COLD * overruled[len(overruled) // 10]
+        horizon = _HORIZON * overruled.mean()
         self._walk.start(self.order)
         done = 0.0
         # A slow machine must cool faster: a run that is cut off while hot is lost.
@@ -112,6 +118,3 @@ class Search:
         is_taken = (np.bincount(stretches, (losses - self._losses)[order]) <= 0)[stretches]
         self.order = np.where(is_taken, order, self.order)
         self._losses[order[is_taken]] = losses[order[is_taken]]
-
-
-HOT, COLD, HORIZON = 1.0, 0.1, 30.0

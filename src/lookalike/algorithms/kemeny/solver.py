@@ -1,6 +1,7 @@
 """From W to the consensus: merge twins, split into strong components, order each, and join the orders."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -33,7 +34,7 @@ class Solution:
 
 
 def strengths_of(wins: sparse.csr_array) -> Array:
-    """Massey's ratings, shrunk towards 0: each is the mean of the opponents' ratings ± 1 for a win or loss."""
+    """Massey's ratings, shrunk towards 0: the mean of the opponents' ratings ± 1 for a win or loss."""
     losses = wins.T
     won, lost = wins @ np.ones(wins.shape[0]), losses @ np.ones(wins.shape[0])
     games = won + lost + (wins.data.mean() if wins.nnz else 1.0)
@@ -117,7 +118,7 @@ def _order(graph: Graph, is_whole: bool, budget: Budget) -> tuple[Array, _Gap]:
     inside = graph if len(sizes) == 1 else graph.only(is_inside).among(order)
     starts = offsets_of(np.sort(sizes)).tolist()
     gap = _Gap()
-    for start, stop in zip(starts, starts[1:], strict=False):
+    for start, stop in pairwise(starts):
         if stop - start > 1:
             share = (stop - start) / (graph.size - start)
             best, bound, is_proven = order_component(inside.run(start, stop), is_whole, budget.part(share))

@@ -81,7 +81,7 @@ def wins_of(size: int, offsets: Array, members: Array, scores: Array, weights: A
 
 
 def agreement_of(offsets: Array, members: Array, scores: Array, ranks: Array) -> tuple[Array, Array]:
-    """For each ballot, the strict preferences that `ranks` follow (a shared rank is half), and all of them."""
+    """Each ballot's strict preferences that `ranks` follow (a shared rank is half), and all of them."""
     _comparisons(offsets)
     agreed, stated = np.empty((2, len(offsets) - 1))
     _count_agreement(offsets, scores, ranks.astype(np.int64)[members], agreed, stated)
