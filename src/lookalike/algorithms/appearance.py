@@ -40,7 +40,7 @@ def describe(rgb: Array) -> Array:
     # Area averaging is slow at odd ratios, and bilinear sampling misses nothing down to half size.
     is_large = max(rgb.shape[:2]) > 2 * _SIDE
     rgb = cv2.resize(rgb, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA if is_large else cv2.INTER_LINEAR)
-    octaves = [cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)]
+    octaves: list[Array] = [cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)]
     while len(octaves) < _OCTAVES:
         octaves.append(cv2.pyrDown(octaves[-1]))
     gradients = [_gradient(grey) for grey in octaves]
@@ -83,8 +83,14 @@ def _gradient(plane: Array) -> tuple[Array, Array]:
 
 
 def _binned(values: Array, edges: Sequence[float]) -> Array:
-    bins: Array = np.sum([values >= edge for edge in edges], axis=0, dtype=np.uint8)
+    bins: Array = np.add.reduce([values >= edge for edge in edges], dtype=np.uint8)
     return bins
+
+
+def _nearest_step(angles: Array, steps: int, period: float) -> Array:
+    """uint8, where `steps` is a power of two."""
+    nearest: Array = cv2.convertScaleAbs(angles, alpha=steps / period)
+    return nearest & (steps - 1)
 
 
 def _counts(codes: Array) -> Array:
@@ -116,7 +122,7 @@ def _layout(plane: Array) -> Array:
 
 def _colours(tone: Array, chroma: Array, hue: Array) -> Array:
     """Dark, middle and light, by grey, 8 dull hues and 8 vivid ones."""
-    hues = cv2.convertScaleAbs(hue, alpha=4 / np.pi) & 7
+    hues = _nearest_step(hue, 8, 2 * np.pi)
     colours = (1 + hues + 8 * _binned(chroma, (22,))) * (chroma >= 6)
     return _root_shares(_counts(17 * _binned(tone, (85, 170)) + colours)[:51])
 
@@ -129,7 +135,7 @@ def _palette(rgb: Array) -> Array:
 
 def _edge_angles(strengths: Array, angles: Array) -> Array:
     """The strength of the edges in 9 steps from upright to level."""
-    steps = cv2.convertScaleAbs(angles, alpha=16 / np.pi) & 15
+    steps = _nearest_step(angles, 16, np.pi)
     totals = np.bincount(steps.ravel(), strengths.ravel(), 16)
     return _root_shares(np.bincount(8 - abs(np.arange(16) - 8), totals))
 
