@@ -11,7 +11,7 @@ def test_a_repeated_trait_counts_as_much_as_a_faint_one():
     spreads = components.std(axis=0)
     assert abs(components.mean(axis=0)).max() < 0.5
     assert spreads[1] > 0.9 * spreads[0] > 20
-    assert spreads[2:].max() < 0.1 * spreads[0]  # Only what leaks through the rounded axes.
+    assert spreads[2:].max() < 1
     assert abs(np.corrcoef(components[:, :2].T)[0, 1]) < 0.05
 
 

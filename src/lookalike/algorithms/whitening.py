@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.algorithms.dot import dots
 from lookalike.arrays import Array, offsets_of
 
 COMPONENTS = 95
@@ -17,21 +16,21 @@ _BLOCK_RIDGE = 0.02
 _OVERALL_RIDGE = 0.05
 _ROUNDING_VARIANCE = 1.0
 _STEPS_A_DEVIATION = 32
-_CHUNK = 4096
+_AXIS_SCALE = 2.0**24
+_CHUNK = 1024
 
 
 class Whitening(NamedTuple):
-    """Component i of a vector v is (axes[i] · v − centres[i]) · gains[i]."""
+    """`axes` (components, d) holds whole numbers, so that float64 sums them exactly, in any order."""
 
     axes: Array
     centres: Array
-    gains: Array
 
     def apply(self, vectors: Array) -> Array:
         """int8 rows, each exactly the same whatever its company. A last component of 1 keeps them from 0."""
         whitened = np.ones((len(vectors), len(self.axes) + 1), np.int8)
         for start in range(0, len(vectors), _CHUNK):
-            components = (dots(self.axes, vectors[start : start + _CHUNK]).T - self.centres) * self.gains
+            components = (vectors[start : start + _CHUNK] @ self.axes.T - self.centres) / _AXIS_SCALE
             whitened[start : start + _CHUNK, :-1] = np.rint(components).clip(-127, 127)
         return whitened
 
@@ -49,9 +48,8 @@ def fit(sample: Array, blocks: Iterable[int]) -> Whitening:
     overall, _ = _scaled_axes(by_block @ covariance @ by_block.T, _OVERALL_RIDGE, 1e-3)
     # Past the sample's rank the axes are arbitrary.
     axes = overall[: min(COMPONENTS, len(sample) - 1)] @ by_block
-    steps = abs(axes).max(axis=1) / 127
-    rounded = np.rint(axes / steps[:, None]).astype(np.int8)
-    return Whitening(rounded, rounded @ mean, steps * _STEPS_A_DEVIATION)
+    rounded = np.rint(axes * _STEPS_A_DEVIATION * _AXIS_SCALE)
+    return Whitening(rounded, rounded @ mean)
 
 
 def _scaled_axes(covariance: Array, ridge: float, floor: float) -> tuple[Array, Array]:
