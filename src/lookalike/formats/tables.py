@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from lookalike.errors import InputError
@@ -118,6 +118,9 @@ class Table:
         cells = self.columns[column]
         if "" in cells:
             raise self.error(self.lines[cells.index("")], f"the column {self.header[column]!r} is empty")
+        for cell in dict.fromkeys(cells):
+            if "\n" in cell and self.separator in cell:
+                raise self.bad_cell(column, cell, "spans several rows; a quote is not closed")
         return cells
 
     def numbers(self, column: int) -> list[float]:
@@ -161,12 +164,14 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
 
 def _rows(source: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    # An unclosed quote takes in the rest of the file without complaint, and with it this last line.
+    reader = csv.reader(chain(lines, ["\0"]), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
-            # An unclosed quote takes in the rest of the file without complaint.
-            if reader.line_num > line and cells[-1].endswith(("\n", "\r")) and separator in cells[-1]:
+            if cells == ["\0"]:
+                return
+            if cells and cells[-1].endswith("\0"):
                 raise csv.Error("a quote is not closed")
             yield line, cells
             line = reader.line_num + 1
@@ -181,7 +186,7 @@ def parse_table(source: str, text: str, known_columns: Callable[[Sequence[str]],
     for index, line in enumerate(top):
         for candidate in _SEPARATORS:
             if 0 < line.count(candidate) < MAX_COLUMNS and len(line) < csv.field_size_limit():
-                known = known_columns(next(_rows(source, [line], candidate))[1])
+                known = known_columns(next(csv.reader([line], delimiter=candidate, skipinitialspace=True)))
                 if known > most_known:
                     most_known, header_index, separator = known, index, candidate
     if not most_known:

@@ -32,6 +32,7 @@ from lookalike.tasks.naming import Names
 
 MAX_NEW_IMAGES = 5000
 GROUP_NAMES = ("group", "configuration", "category", "class", "label", "condition", "set")
+_CHUNK = 128
 
 
 class Neighbour(NamedTuple):
@@ -174,8 +175,8 @@ def rank_matches(
     own_judgements = None if truth is None else _read_truth(truth, ballots, time_limit, notes)
 
     shares = _shares(ballots, matches)
-    judged_wins = wins(ballots.judgements)
-    solution = solve(_votes(shares, judged_wins), time_limit, shares @ strengths_of(judged_wins))
+    votes, strengths = _votes(shares, ballots.judgements)
+    solution = solve(votes, time_limit, strengths)
     ranks, has_evidence = solution.ranks, np.diff(shares.indptr) > 0
     ranking = [
         RankedImage(
@@ -218,10 +219,25 @@ def _shares(ballots: Ballots, matches: Mapping[Any, Sequence[Neighbour]]) -> spa
     return shares.tocsr()
 
 
-def _votes(shares: sparse.csr_array, judged_wins: sparse.csr_array) -> sparse.csr_array:
-    votes = shares @ judged_wins @ shares.T
+def _votes(shares: sparse.csr_array, judgements: Judgements) -> tuple[sparse.csr_array, Array]:
+    """A·W·Aᵀ, and the matches' mean strength, which decides what the votes leave open."""
+    if len(judgements.weights) == 1:
+        # One ballot may be too long to list its pairs: compare the images' shares of each score instead.
+        levels = np.unique(judgements.scores, return_inverse=True)[1]
+        shape = (shares.shape[1], levels.max() + 1)
+        by_level = shares @ sparse.csr_array((np.ones(len(levels)), (judgements.members, levels)), shape)
+        strengths = by_level @ (np.arange(shape[1]) - levels.mean())
+        votes = np.empty((len(strengths),) * 2)
+        for start in range(0, len(votes), _CHUNK):
+            chunk = by_level[start : start + _CHUNK].toarray()
+            votes[:, start : start + _CHUNK] = by_level[:, 1:] @ chunk.cumsum(axis=1)[:, :-1].T
+        votes *= judgements.weights[0]
+    else:
+        judged_wins = wins(judgements)
+        votes, strengths = (shares @ judged_wins @ shares.T).toarray(), shares @ strengths_of(judged_wins)
     # An image's matches also compare with each other, which is no vote between two images.
-    return (votes - sparse.diags_array(votes.diagonal())).tocsr()
+    np.fill_diagonal(votes, 0)
+    return sparse.csr_array(votes), strengths
 
 
 def _members_of_groups(

@@ -6,6 +6,7 @@ import numpy as np
 
 from lookalike.algorithms.kemeny import subsets
 from lookalike.algorithms.kemeny.budget import Budget
+from lookalike.algorithms.kemeny.cycles import restore_arcs
 from lookalike.algorithms.kemeny.graph import Graph, positions_of
 from lookalike.algorithms.kemeny.packing import Packing
 from lookalike.algorithms.kemeny.search import Search
@@ -30,6 +31,8 @@ def order_component(graph: Graph, is_whole: bool, budget: Budget) -> tuple[Array
     while not (proof.is_complete or budget.is_spent):
         effort *= 2
         proof.relax(effort)
+        if not proof.is_complete:
+            proof.round(effort)
         if proof.is_complete or budget.is_spent:
             break
         search.anneal(min(effort, budget.steps))
@@ -47,6 +50,7 @@ class _Proof:
         self._search, self._is_whole, self._budget = search, is_whole, budget
         self._items = search.order.copy()  # cycles are found fastest with the items numbered in a good order
         self._packing = Packing(graph.among(self._items), budget)
+        self._random = np.random.default_rng(0)
         self.bound = 0.0
         self.has_stalled = False
 
@@ -59,6 +63,7 @@ class _Proof:
         return (self._search.cost - self.bound) / self._packing.typical_weight
 
     def relax(self, steps: float) -> None:
+        """Work on the packing for about so many steps, unless it has stopped gaining."""
         if self.has_stalled:
             return
         packing, budget = self._packing, self._budget
@@ -70,7 +75,20 @@ class _Proof:
                 return
         gain = packing.bound - before
         self.has_stalled = packing.rounds - rounds >= 12 and gain < 1e-3 * (self._search.cost - packing.bound)
+
+    def round(self, steps: float) -> None:
+        """Turn the relaxation's shares into orders."""
+        packing, budget = self._packing, self._budget
+        stop = budget.steps - steps
         self._offer(packing.shares > 0.5)
+        while not (self.is_complete or budget.is_spent):
+            is_cut = (packing.shares > 0.01) | packing.graph.backward(self._best_order())
+            arcs = np.flatnonzero(is_cut)
+            if len(arcs) * len(is_cut) / 2 > budget.steps - stop:
+                break
+            doubts = (packing.shares[arcs] + 0.1) * self._random.uniform(0.3, 1, len(arcs))
+            budget.spend(restore_arcs(packing.graph, is_cut, arcs[np.argsort(doubts)]))
+            self._offer(is_cut)
 
     def branch(self) -> None:
         packing, cycles = self._packing, self._packing.cycles

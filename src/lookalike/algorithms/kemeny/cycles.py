@@ -118,6 +118,7 @@ class Finder:
         backward = np.flatnonzero(graph.heads < graph.tails)
         self._closing_arcs = backward[np.argsort(graph.heads[backward], kind="stable")]
         self._closing_offsets = offsets_of(np.bincount(graph.heads[backward], minlength=graph.size))
+        self._source_count = max(int(np.count_nonzero(np.diff(self._closing_offsets))), 1)
 
     def shorter_than_one(self, lengths: Array, overshoot: float, steps: float) -> tuple[Cycles, int]:
         """Cycles, and the steps taken. `lengths` are positive.
@@ -136,10 +137,34 @@ class Finder:
             self._closing_offsets,
             self._closing_arcs,
             float(overshoot),
-            int(min(steps / graph.size, 1e15)) + 1,
+            int(min(steps / self._source_count, 1e15)) + 1,
             np.ones(graph.size),
             np.zeros((4, graph.size + 1), np.int64),
             offsets,
             arcs,
         )
         return Cycles(offsets[: found + 1], arcs[: offsets[found]]), taken
+
+
+@kernel
+def _restore(offsets: Array, heads: Array, tails: Array, is_cut: Array, arcs: Array, scratch: Array) -> int:
+    visits, queue = scratch[0], scratch[1]
+    steps = 0
+    for arc in arcs:
+        queue[0], visits[heads[arc]] = heads[arc], arc
+        front, back = 0, 1
+        while front < back and visits[tails[arc]] != arc:
+            item = queue[front]
+            front += 1
+            steps += offsets[item + 1] - offsets[item] + 3
+            for onward in range(offsets[item], offsets[item + 1]):
+                if not is_cut[onward] and visits[heads[onward]] != arc:
+                    queue[back], visits[heads[onward]] = heads[onward], arc
+                    back += 1
+        is_cut[arc] = visits[tails[arc]] == arc
+    return steps
+
+
+def restore_arcs(graph: Graph, is_cut: Array, arcs: Array) -> int:
+    """Put back, in turn, each of the cut `arcs` that closes no cycle. Returns the steps taken."""
+    return _restore(graph.offsets, graph.heads, graph.tails, is_cut, arcs, np.full((2, graph.size), -1))

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from lookalike.algorithms.jit import kernel
 from lookalike.arrays import Array
 
 
@@ -17,6 +18,52 @@ def positions_of(order: Array) -> Array:
     positions = np.empty(len(order), np.int64)
     positions[order] = np.arange(len(order))
     return positions
+
+
+@kernel
+def _reverse(
+    offsets: Array,
+    heads: Array,
+    weights: Array,
+    items: Array,
+    numbers: Array,
+    new_offsets: Array,
+    new_heads: Array,
+    new_weights: Array,
+) -> None:
+    """A counting sort of the arcs between `items` by their heads' `numbers`."""
+    for item in items:
+        for arc in range(offsets[item], offsets[item + 1]):
+            if numbers[heads[arc]] >= 0:
+                new_offsets[numbers[heads[arc]] + 2] += 1
+    for index in range(2, len(new_offsets)):
+        new_offsets[index] += new_offsets[index - 1]
+    for item in items:
+        for arc in range(offsets[item], offsets[item + 1]):
+            number = numbers[heads[arc]]
+            if number >= 0:
+                slot = new_offsets[number + 1]
+                new_heads[slot], new_weights[slot] = numbers[item], weights[arc]
+                new_offsets[number + 1] += 1
+
+
+@kernel
+def _sort_topologically(
+    offsets: Array, followers: Array, preferred: Array, waiting: Array, order: Array
+) -> None:
+    """`followers` and `waiting` name items by their turn in `preferred`."""
+    ready = [turn for turn in range(len(order)) if waiting[turn] == 0]
+    first_unplaced = 0
+    for position in range(len(order)):
+        while not ready and waiting[first_unplaced] <= 0:
+            first_unplaced += 1
+        turn = heapq.heappop(ready) if ready else first_unplaced
+        waiting[turn] = 0
+        order[position] = item = preferred[turn]
+        for arc in range(offsets[item], offsets[item + 1]):
+            waiting[followers[arc]] -= 1
+            if waiting[followers[arc]] == 0:
+                heapq.heappush(ready, followers[arc])
 
 
 @dataclass(frozen=True)
@@ -64,8 +111,17 @@ class Graph:
 
     def among(self, items: Array) -> "Graph":
         """The arcs between some items, which are renumbered in the order given."""
-        # Two transposes sort the heads in linear time.
-        return Graph.of(self.matrix[items].tocsc()[:, items].tocsr())
+        numbers = np.full(self.size, -1)
+        numbers[items] = np.arange(len(items))
+        graph = self
+        # Reversing the arcs twice sorts the heads in linear time.
+        for _ in range(2):
+            offsets = np.zeros(len(items) + 2, np.int64)
+            heads, weights = np.empty_like(graph.heads), np.empty_like(graph.weights)
+            _reverse(graph.offsets, graph.heads, graph.weights, items, numbers, offsets, heads, weights)
+            graph = Graph(offsets[:-1], heads[: offsets[-1]], weights[: offsets[-1]])
+            items = numbers = np.arange(len(items))
+        return graph
 
     def run(self, start: int, stop: int) -> "Graph":
         """The items start..stop, which no arc leaves, renumbered from 0."""
@@ -75,19 +131,8 @@ class Graph:
 
     def sorted_topologically(self, preferred: Array) -> Array:
         """Always the most preferred item that no arc holds back; inside a cycle, the most preferred."""
-        turns, offsets, items = positions_of(preferred), self.offsets.tolist(), preferred.tolist()
-        followers = turns.take(self.heads)
-        waiting = np.bincount(followers, minlength=self.size)
-        ready = np.flatnonzero(waiting == 0).tolist()
-        unplaced = (turn for turn in range(self.size) if waiting[turn] > 0)
-        order = []
-        for _ in items:
-            turn = heapq.heappop(ready) if ready else next(unplaced)
-            waiting[turn] = 0
-            item = items[turn]
-            order.append(item)
-            released = followers[offsets[item] : offsets[item + 1]]
-            waiting[released] = left = waiting[released] - 1
-            for follower in released[left == 0].tolist():
-                heapq.heappush(ready, follower)
-        return np.array(order, np.int64)
+        followers, order = positions_of(preferred).take(self.heads), np.empty_like(preferred)
+        _sort_topologically(
+            self.offsets, followers, preferred, np.bincount(followers, minlength=self.size), order
+        )
+        return order

@@ -17,6 +17,9 @@ from lookalike.arrays import Array
 _MAX_HELD_ARCS = 6_000_000
 _GAIN = 0.5  # how far an overload of one arc's weight moves its share
 _PASSES_PER_UPDATE, _MAX_PASSES = 3, 30  # over the cycles: between updates of the shares, and in a round
+# Where arcs are many, most cycles stay between the ends of their backward arc, and are found fastest there.
+_SPARSE_DEGREE = 8
+_OVERSHOOTS = (0, 0, 0, 1, 0, 0, 0, 1000)
 _HOP = 1e-3  # the length that each arc adds to a cycle
 
 
@@ -105,7 +108,8 @@ class Packing:
         pressures = np.maximum(self.shares - self._gains * room, 0)
         hops = (0.2 + self._random.random(len(room))) / (1 + room / self.typical_weight)
         lengths = pressures + _HOP / (1 + self.rounds) * hops
-        overshoot = 1.0 if self.rounds % 4 == 3 else 0.0
+        is_sparse = len(room) < _SPARSE_DEGREE * self.graph.size
+        overshoot = self.graph.size if is_sparse else _OVERSHOOTS[self.rounds % len(_OVERSHOOTS)]
         found, steps = self.finder.shorter_than_one(lengths, overshoot, self._budget.steps / 12)
         self._budget.spend(steps)
         new = np.flatnonzero(~np.isin(found.sums(self._names), self.cycles.sums(self._names)))

@@ -1,6 +1,6 @@
 """The search for a cheap order: annealing, of which each run keeps the stretches that it improved."""
 
-from itertools import cycle
+from itertools import count, cycle
 
 import numpy as np
 
@@ -9,15 +9,17 @@ from lookalike.algorithms.kemeny.graph import Graph, positions_of
 from lookalike.algorithms.kemeny.moves import dense_sweep, sparse_sweep
 from lookalike.arrays import Array
 
-_SMALL = 150
+_ALWAYS_DENSE, _NEVER_DENSE = 150, 8000  # items; the matrix of the second takes 512 MB
 _SPARSE_SHARE = 0.04
 _CALL_STEPS = 1000
 # In units of an overruled arc. Mild runs polish; hot ones move whole blocks and suit uneven weights.
 _HEATS = (1.5, 10.0, 3.0, 25.0)
-_COLD, _HORIZON = 0.2, 30.0
+_HORIZON = 30.0
 
 
 class _DenseWalk:
+    coldest = 0.2
+
     def __init__(self, graph: Graph) -> None:
         self.margins = graph.matrix.toarray()
         self.margins[graph.heads, graph.tails] = -graph.weights
@@ -37,6 +39,8 @@ class _DenseWalk:
 
 
 class _SparseWalk:
+    coldest = 0.08  # an item with few neighbours has far more bad places than good ones
+
     def __init__(self, graph: Graph) -> None:
         both_ways = Graph.of(graph.matrix - graph.matrix.T)
         self._lists = both_ways.offsets, both_ways.heads.view(np.uint32), both_ways.weights
@@ -54,8 +58,8 @@ class _SparseWalk:
 
 
 def _walk_type(graph: Graph) -> type[_DenseWalk] | type[_SparseWalk]:
-    is_sparse = graph.size > _SMALL and len(graph.heads) < _SPARSE_SHARE * graph.size**2
-    return _SparseWalk if is_sparse else _DenseWalk
+    is_sparse = graph.size > _NEVER_DENSE or len(graph.heads) < _SPARSE_SHARE * graph.size**2
+    return _SparseWalk if is_sparse and graph.size > _ALWAYS_DENSE else _DenseWalk
 
 
 class Search:
@@ -83,23 +87,29 @@ class Search:
         """Heat the best order and cool it again, in about so many steps."""
         graph, budget = self._graph, self._budget
         overruled = np.sort(graph.weights[graph.backward(self.order)])
-        hot, cold = next(self._heats) * overruled.mean(), _COLD * overruled[len(overruled) // 10]
+        hot, cold = next(self._heats) * overruled.mean(), self._walk.coldest * overruled[len(overruled) // 10]
         horizon = _HORIZON * overruled.mean()
         self._walk.start(self.order)
         done = 0.0
         # A slow machine must cool faster: a run that is cut off while hot is lost.
-        seconds = 0.9 * budget.seconds
-        while (progress := max(done / steps, 1 - (budget.seconds - seconds / 9) / max(seconds, 1e-9))) < 1:
+        # The clock has no say until half of the time left is gone.
+        seconds = budget.seconds
+        while steps > 0 and seconds > 0:
+            progress = max(done / steps, (0.5 - budget.seconds / seconds) / 0.4)
+            if progress >= 1:
+                break
             temperature = hot * (cold / hot) ** progress
             done += self._walk.sweep(temperature, horizon + 10 * temperature)[1] + _CALL_STEPS
         budget.spend(done)
         self._descend()
 
     def _descend(self) -> None:
-        while True:
+        """On many items the last small gains take long, and annealing finds them cheaper."""
+        budget, stop = self._budget, 0.9 * self._budget.steps
+        for sweeps in count(1):
             change, steps = self._walk.sweep(0.0, np.inf)
-            self._budget.spend(steps + _CALL_STEPS)
-            if change >= -self._tolerance or self._budget.seconds <= 0:
+            budget.spend(steps + _CALL_STEPS)
+            if change >= -self._tolerance or budget.seconds <= 0 or (sweeps >= 20 and budget.steps < stop):
                 break
         self._keep_best_stretches(self._walk.order())
 

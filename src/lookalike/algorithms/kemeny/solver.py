@@ -14,7 +14,6 @@ from lookalike.arrays import Array, offsets_of
 
 # Margins below this share of their pair's votes are rounding errors of fractional weights.
 _ROUNDING = 1e-12
-_STRENGTH_ROUNDS = 12
 
 
 @dataclass(frozen=True)
@@ -35,11 +34,12 @@ class Solution:
 
 def strengths_of(wins: sparse.csr_array) -> Array:
     """Massey's ratings, shrunk towards 0: the mean of the opponents' ratings ± 1 for a win or loss."""
-    losses = wins.T
-    won, lost = wins @ np.ones(wins.shape[0]), losses @ np.ones(wins.shape[0])
+    losses, ones = wins.T, np.ones(wins.shape[0])
+    won, lost = wins @ ones, losses @ ones
     games = won + lost + (wins.data.mean() if wins.nnz else 1.0)
     strengths: Array = (won - lost) / games
-    for _ in range(_STRENGTH_ROUNDS):
+    # Where each item meets many others, the opponents are alike and the first estimate is nearly final.
+    for _ in range(12 if wins.nnz < 30 * len(ones) else 2):
         strengths = 0.2 * strengths + 0.8 * (won - lost + wins @ strengths + losses @ strengths) / games
     return strengths
 
@@ -121,6 +121,7 @@ def _order(graph: Graph, is_whole: bool, budget: Budget) -> tuple[Array, _Gap]:
     for start, stop in pairwise(starts):
         if stop - start > 1:
             share = (stop - start) / (graph.size - start)
+            share = max(share, min(4 * share, 0.5))  # most components need far less than theirs
             best, bound, is_proven = order_component(inside.run(start, stop), is_whole, budget.part(share))
             order[start:stop] = order[start:stop][best]
             gap.bound += bound
