@@ -94,3 +94,8 @@ def test_lolib_optima(data):
         consensus = aggregate(wins, time_limit=30)
         order = [item.id for item in consensus.ranking]
         assert np.tril(wins[np.ix_(order, order)], -1).sum() == consensus.cost == int(row["published_cost"])
+
+
+@pytest.mark.parametrize("size", [0, 1, 3])
+def test_no_votes(size):
+    assert aggregate(np.zeros((size, size))).ranking == [(item, 1) for item in range(size)]

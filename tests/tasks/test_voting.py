@@ -49,7 +49,7 @@ def test_equals_literal_votes_and_brute_force(seed, judges):
 
 def test_groups_truth_and_json(tmp_path):
     groups = tmp_path / "groups.csv"
-    groups.write_text("image;configuration\na.jpg;old\np.jpg;one\nq.jpg;two\nR.JPG;one\ns;two\n")
+    groups.write_text("image;configuration\na.jpg;old\np.jpg;one\nq.jpg;two\nR.JPG;one \ns;Two\n")
     truth = [("image", "rank"), ("a", 0), ("q", 1), ("p", 2), ("r", 3), ("s", 9)]
     result = rank_matches(
         prepare(SCORES, JUDGED, NEW), nearest("pa", "qb", "rc", "sd"), groups=groups, truth=truth
@@ -59,7 +59,7 @@ def test_groups_truth_and_json(tmp_path):
     assert output["ranking"][0] == {"id": "p.jpg", "rank": 1, "matches": matches, "evidence": True}
     assert output["groups"] == [
         {"group": "one", "mean_rank": 2, "size": 2, "spread": 1},
-        {"group": "two", "mean_rank": 3, "size": 2, "spread": 1},
+        {"group": "Two", "mean_rank": 3, "size": 2, "spread": 1},
     ]
     tau = kendalltau([1, 2, 3, 4], [2, 1, 3, 4]).statistic
     assert output["truth"]["images"] == pytest.approx(

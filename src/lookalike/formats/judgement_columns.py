@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from lookalike.errors import UsageError
-from lookalike.formats.tables import IMAGE_NAMES, Table, columns_named
+from lookalike.formats.tables import IMAGE_NAMES, Table, columns_named, loosely
 
 ROLES = {
     "winner": ("winner", "win", "better", "preferred", "chosen"),
@@ -45,9 +45,9 @@ class Columns:
         return sum(map(bool, self._candidates(header).values()))
 
     def _candidates(self, header: Sequence[str]) -> dict[str, list[int]]:
-        folded = [heading.strip().casefold() for heading in header]
+        folded = [loosely(heading) for heading in header]
         found = {
-            role: [column for column, heading in enumerate(folded) if heading == name.strip().casefold()]
+            role: [column for column, heading in enumerate(folded) if heading == loosely(name)]
             for role, name in self._named.items()
         }
         taken = {column for columns in found.values() for column in columns}

@@ -16,7 +16,7 @@ from lookalike.arrays import Array, offsets_of
 from lookalike.errors import InputError
 from lookalike.formats.judgement_columns import EXAMPLE, Columns, unused
 from lookalike.formats.preflib import is_preflib, parse_preflib
-from lookalike.formats.tables import Row, Table, parse_table, read_text
+from lookalike.formats.tables import Row, Table, parse_table, read_text, with_one_spelling
 
 MAX_ITEMS = 200_000
 MAX_MATRIX_ENTRIES = 10_000_000
@@ -43,7 +43,7 @@ class Judgements:
     judges: Sequence[str] = ()  # empty where the source names none
     authors: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # each ballot's judge, if named
     lines: Mapping[Id, int] = field(default_factory=dict)  # where each item first occurs
-    titles: Mapping[Id, str] = field(default_factory=dict)  # PrefLib's names of the alternatives
+    titles: Mapping[Any, str] = field(default_factory=dict)  # PrefLib's names of the alternatives
     notes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
@@ -140,7 +140,7 @@ def _from_preflib(source: str, text: str) -> Judgements:
         judges=[str(number + 1) for number in range(len(profile.counts))],
         authors=np.arange(len(profile.counts)),
         lines=dict(enumerate(lines.tolist(), 1)),
-        titles={number: name for number, name in profile.names.items()},  # noqa: C416
+        titles=profile.names,
         notes=profile.notes,
     )
 
@@ -187,11 +187,7 @@ def _from_table(table: Table, finder: Columns) -> Judgements:
     judges: list[str] = []
     authors: Array = np.zeros(len(table.lines), np.int32)
     if "judge" in roles:
-        cells = table.filled(roles["judge"])
-        spellings = {cell.casefold(): cell for cell in sorted(set(cells), reverse=True)}
-        judges, authors = _numbered([spellings[cell.casefold()] for cell in cells])
-        if len(judges) < len(set(cells)):
-            notes.append("Judges whose names differ only in capitals are taken as one.")
+        judges, authors = _numbered(with_one_spelling(table.filled(roles["judge"]), "Judges", notes))
     names = [table.filled(roles[role]) for role in ("winner", "loser", "image") if role in roles]
     items, numbers = _numbered([name for column in names for name in column])
     if "winner" in roles:

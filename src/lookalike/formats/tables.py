@@ -5,6 +5,7 @@ import io
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -43,9 +44,25 @@ def _cleaned(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell.startswith(_RISKY_STARTS, 1) else cell
 
 
+def loosely(text: str) -> str:
+    """The text without what typing varies: capitals, kinds of space, the ways to write one letter."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def with_one_spelling(cells: Sequence[str], kind: str, notes: list[str]) -> list[str]:
+    """Cells that are loosely equal become equal, with a note."""
+    distinct = sorted(set(cells))
+    spellings = {loosely(cell): cell for cell in reversed(distinct)}
+    chosen = {cell: spellings[loosely(cell)] for cell in distinct}
+    if len(spellings) < len(distinct):
+        example = next(cell for cell in distinct if chosen[cell] != cell)
+        notes.append(f"{kind} spelled alike, as {example!r} and {chosen[example]!r}, are taken as one.")
+    return list(map(chosen.__getitem__, cells))
+
+
 def _heading_key(heading: str) -> str:
     """`Image name`, `image_id` and `Score (1-7)` are headings for an image and a score."""
-    letters = re.sub(r"\([^()]*\)|[\W_]+", "", heading.casefold())
+    letters = re.sub(r"\([^()]*\)|[\W_]+", "", loosely(heading))
     return re.sub(r"(?<=...)(?:id|name|file|path|number)$", "", letters)
 
 

@@ -14,6 +14,7 @@ from lookalike.algorithms.kemeny.tally import agreement_of, wins_of
 from lookalike.arrays import Array
 from lookalike.errors import InputError, UsageError
 from lookalike.formats.judgements import Id, Judgements, Source, read_judgements
+from lookalike.formats.tables import loosely
 
 HALVES = ("strong", "weak")
 
@@ -108,15 +109,19 @@ def judges_agreement(judgements: Judgements, ranks: Array) -> dict[str, float]:
     }
 
 
+def is_everyone(judges: str | Sequence[str] | None) -> bool:
+    return judges is None or (isinstance(judges, str) and loosely(judges) == "all")
+
+
 def is_half(judges: str | Sequence[str] | None) -> bool:
-    return isinstance(judges, str) and judges.strip().casefold() in HALVES
+    return isinstance(judges, str) and loosely(judges) in HALVES
 
 
 def select_judges(
     judgements: Judgements, judges: str | Sequence[str] | None, time_limit: float
 ) -> Judgements:
     """The ballots of a subset. Given in a sequence, "all", "strong" and "weak" are plain names."""
-    if judges is None or (isinstance(judges, str) and judges.strip().casefold() == "all"):
+    if judges is None or is_everyone(judges):
         return judgements
     if not judgements.judges:
         raise InputError(f"cannot choose judges: there is no judge column in {judgements.source}")
@@ -126,17 +131,17 @@ def select_judges(
         shares = judges_agreement(judgements, consensus_of(judgements, time_limit).ranks)
         best_first = sorted(judgements.judges, key=lambda judge: -shares.get(judge, -1.0))
         middle = (len(best_first) + 1) // 2
-        is_strong = str(judges).strip().casefold() == "strong"
+        is_strong = loosely(str(judges)) == "strong"
         return judgements.by(best_first[:middle] if is_strong else best_first[middle:])
-    known = {judge.casefold(): judge for judge in judgements.judges}
+    known = {loosely(judge): judge for judge in judgements.judges}
     if isinstance(judges, str):
-        judges = [judges] if judges.casefold() in known else judges.split(",")
+        judges = [judges] if loosely(judges) in known else judges.split(",")
     names = [name for judge in judges if (name := str(judge).strip())]
     if not names:
         raise UsageError("name at least one judge, or choose all, strong or weak")
-    if unknown := [name for name in names if name.casefold() not in known]:
+    if unknown := [name for name in names if loosely(name) not in known]:
         raise UsageError(f"no judge {some(unknown)} in {judgements.source}; it has {some(judgements.judges)}")
-    return judgements.by(known[name.casefold()] for name in names)
+    return judgements.by(known[loosely(name)] for name in names)
 
 
 def some(names: Sequence[Id]) -> str:
@@ -167,5 +172,7 @@ def notes_on(solution: Solution, items: Sequence[Id]) -> list[str]:
 
 def _notes_on_spelling(items: Sequence[Id]) -> list[str]:
     firsts: dict[str, Id] = {}
-    alike = [item for item in items if firsts.setdefault(str(item).casefold(), item) != item]
-    return [f"Names that differ only in capitals are kept apart: {some(alike)}."] if alike else []
+    alike = [
+        item for item in items if isinstance(item, str) and firsts.setdefault(loosely(item), item) != item
+    ]
+    return [f"Names that are spelled like another are kept apart: {some(alike)}."] if alike else []

@@ -1,7 +1,6 @@
 """Which image a name in a table means."""
 
 import posixpath
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -10,11 +9,12 @@ import numpy as np
 from lookalike.arrays import Array
 from lookalike.errors import InputError
 from lookalike.formats.judgements import Id
+from lookalike.formats.tables import loosely
 
 
 def _plain(name: Id) -> str:
     """Without what differs between systems: capitals, the slashes' direction, composed accents."""
-    return posixpath.normpath(unicodedata.normalize("NFC", str(name)).casefold().replace("\\", "/").strip())
+    return posixpath.normpath(loosely(str(name)).replace("\\", "/"))
 
 
 def _is_same_path(first: str, second: str) -> bool:
@@ -53,6 +53,8 @@ class Names:
             found = self.candidates(name)
             if not found:
                 faults[name] = f"unknown image {name!r}"
+            elif len(found) > 1 and self._ids[found[0]] == self._ids[found[1]]:
+                faults[name] = f"{name!r} may be in either set; write {self._ids[found[0]]!r} alone"
             elif len(found) > 1:
                 faults[name] = f"{name!r} may be {self._ids[found[0]]!r} or {self._ids[found[1]]!r}"
             elif not self._may_be_one(name, first := first_names.setdefault(found[0], name)):

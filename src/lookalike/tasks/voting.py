@@ -17,11 +17,12 @@ from lookalike.algorithms.kemeny.solver import solve, strengths_of
 from lookalike.arrays import Array
 from lookalike.errors import InputError, UsageError
 from lookalike.formats.judgements import Id, Judgements, Source, read_judgements
-from lookalike.formats.tables import read_mapping_with_lines
+from lookalike.formats.tables import loosely, read_mapping_with_lines, with_one_spelling
 from lookalike.tasks.aggregate import (
     check_time_limit,
     consensus_of,
     followed_preferences,
+    is_everyone,
     is_half,
     notes_on,
     select_judges,
@@ -249,7 +250,11 @@ def _members_of_groups(
         source = os.fspath(groups)
         groups, lines = read_mapping_with_lines(groups, GROUP_NAMES)
     numbers = Names(ballots.new_ids, ballots.judgements.items).numbers(groups, source, lines)
-    group_of = dict(zip(numbers.tolist(), map(str, groups.values()), strict=True))
+    values = with_one_spelling(list(map(str, groups.values())), "Groups", notes)
+    group_of: dict[int, str] = {}
+    for image, group in zip(numbers.tolist(), values, strict=True):
+        if group_of.setdefault(image, group) != group and image >= 0:
+            raise InputError(f"{source}: {ballots.new_ids[image]!r} is in {group_of[image]!r} and {group!r}")
     members: dict[str, list[int]] = {}
     for image in sorted(group_of.keys() - {-1}):
         members.setdefault(group_of[image], []).append(image)
@@ -262,11 +267,11 @@ def _read_truth(truth: Source, ballots: Ballots, time_limit: float, notes: list[
     """The new images' judgements by the judges who voted, where those can be told."""
     own = _about(read_judgements(truth, ballots.columns), ballots.new_ids, ballots.judgements.items)
     notes += [f"Truth: {note}" for note in own.notes if note not in notes]
-    if ballots.judges not in (None, "all") and len(own.members):
-        voters = {judge.casefold() for judge in ballots.judgements.judges}
+    if not is_everyone(ballots.judges) and len(own.members):
+        voters = {loosely(judge) for judge in ballots.judgements.judges}
         if not own.judges:
             notes.append("The truth names no judges, so all of it is used.")
-        elif same := [judge for judge in own.judges if judge.casefold() in voters]:
+        elif same := [judge for judge in own.judges if loosely(judge) in voters]:
             own = own.by(same)
         else:
             own = select_judges(own, ballots.judges, time_limit)

@@ -12,7 +12,7 @@ from lookalike.algorithms.kemeny.component import order_component
 from lookalike.algorithms.kemeny.graph import Graph, positions_of
 from lookalike.arrays import Array, offsets_of
 
-# Margins below this share of their pair's votes are rounding errors of fractional weights.
+# Margins below this share of a typical pair's votes are rounding errors of fractional weights.
 _ROUNDING = 1e-12
 
 
