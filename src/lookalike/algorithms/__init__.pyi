@@ -1,10 +1,12 @@
 from . import acsm as acsm
 from . import appearance as appearance
 from . import assignment as assignment
+from . import colours as colours
 from . import cosine as cosine
 from . import diffusion as diffusion
 from . import divergences as divergences
 from . import dot as dot
+from . import doubling as doubling
 from . import eacsm as eacsm
 from . import geometry as geometry
 from . import ink as ink
@@ -13,6 +15,7 @@ from . import metrics as metrics
 from . import minhash as minhash
 from . import neighbours as neighbours
 from . import sift as sift
+from . import squares as squares
 from . import strokes as strokes
 from . import topk as topk
 from . import vocabulary as vocabulary

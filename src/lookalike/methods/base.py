@@ -177,9 +177,12 @@ class Measure(Method):
         """Floats of shape (queries, rows); NaN where there is no evidence."""
         raise NotImplementedError
 
+    def best_rows(self, part: Part, scores: Array, k: int) -> list[Array]:
+        return algorithms.topk.best_columns(scores, part.live, k, self.lower_is_better)
+
     def scan(self, part: Part, queries: Any, k: int) -> list[Hits]:
         scores = self.score(part, queries)
-        best = algorithms.topk.best_columns(scores, part.live, k, self.lower_is_better)
+        best = self.best_rows(part, scores, k)
         return [Hits(part.positions[rows], line[rows]) for line, rows in zip(scores, best, strict=True)]
 
     def search(self, corpus: Corpus, queries: Features, k: int) -> list[Hits]:
