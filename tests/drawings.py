@@ -19,9 +19,7 @@ def characters(count, seed=0):
     """(count, 28, 28), all different."""
     random = np.random.default_rng(seed)
     poses = zip(random.uniform(0.6, 0.9, count), random.uniform(-0.3, 0.3, count), strict=True)
-    return np.stack(
-        [character("AEOS47"[n % 6], 28, size, slant=slant) for n, (size, slant) in enumerate(poses)]
-    )
+    return np.stack([character("AEOS47"[n % 6], 28, size, slant=slant) for n, (size, slant) in enumerate(poses)])
 
 
 def on_paper(glyph, seed=0):

@@ -62,8 +62,7 @@ def mean_tau(folder, ratings):
         judged, new = np.array_split(random.permutation(len(truth)), 2)
         found = search(Appearance(), take(features, judged), take(features, new), int(4 * len(judged) ** 0.5))
         predicted = [
-            np.average(truth[judged[hits.positions]], weights=(hits.scores - hits.scores[-1]) ** 2)
-            for hits in found
+            np.average(truth[judged[hits.positions]], weights=(hits.scores - hits.scores[-1]) ** 2) for hits in found
         ]
         taus.append(kendalltau(predicted, truth[new]).statistic)
     return np.mean(taus)

@@ -10,6 +10,7 @@ from lookalike.arrays import Array, frozen
 FRAME = (28, 28)
 GRID = 7
 DIRECTIONS = 8
+LENGTH = DIRECTIONS * GRID**2
 # The standard deviation of a cell's Gaussian window, in cells.
 POOLING = 0.6
 
@@ -26,9 +27,7 @@ def describe(frames: Array) -> Array:
     padded = np.zeros((side + 2, side + 2), np.float32)
     planes = np.empty((side, side * DIRECTIONS), np.float32)
     bands = np.empty((GRID, side * DIRECTIONS), np.float32)
-    _describe_all(
-        frozen(frames), windows, padded, planes, bands, np.empty(vectors.shape[1], np.float32), vectors
-    )
+    _describe_all(frozen(frames), windows, padded, planes, bands, np.empty(vectors.shape[1], np.float32), vectors)
     return vectors
 
 

@@ -30,8 +30,10 @@ class Extracted:
 
 def _chunk(source: Source, extractors: Sequence[Extractor], ids: Sequence[Any]) -> Extracted:
     if isinstance(source, Stack):
-        block = source.block(ids[0], ids[-1] + 1)
-        return Extracted(list(ids), {each: each.extract_stack(block, ids[0]) for each in extractors})
+        runs = [ids] if ids[-1] - ids[0] + 1 == len(ids) else [[id] for id in ids]
+        blocks = [(source.block(run[0], run[-1] + 1), run[0]) for run in runs]
+        features = {each: join([each.extract_stack(*block) for block in blocks]) for each in extractors}
+        return Extracted(list(ids), features)
     result = Extracted()
     rows = []
     for id in ids:
@@ -60,7 +62,7 @@ def extract(
 ) -> Extracted:
     """Features of `ids`, on every core; of only the first `tried` once either budget is spent.
 
-    The ids of a stack are consecutive.
+    The ids of a stack ascend.
     """
     step = _STACK_CHUNK_BYTES // source.array[0].size if isinstance(source, Stack) else _FILE_CHUNK
     step = max(1, min(step, len(ids) if threads.is_serial() else -(-len(ids) // threads.CORES)))

@@ -58,13 +58,18 @@ class FolderSync:
             id: (segment.name, row)
             for segment in writer.manifest.segments
             for row, id in zip(
-                np.flatnonzero(segment.live).tolist(), decode_ids(writer.ids(segment)[segment.live]), strict=True
+                np.flatnonzero(segment.live).tolist(),
+                decode_ids(writer.ids(segment)[segment.live]),
+                strict=True,
             )
         }
         self.pending |= dict.fromkeys(self.rows.keys() - self.signatures.keys() - self.pending.keys())
-        self.changed += self.signatures.keys() - self.rows.keys() - set(self.changed) - {
-            id for id, record in known.items() if record.reason
-        }
+        self.changed += (
+            self.signatures.keys()
+            - self.rows.keys()
+            - set(self.changed)
+            - {id for id, record in known.items() if record.reason}
+        )
         self.is_complete = True
 
     def run(self, needs_for: Callable[[Sequence[str]], Needs]) -> None:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lookalike import progress
 from lookalike.engine.executors import Executor
 from lookalike.engine.folder_sync import FolderSync, scan_fingerprint
 from lookalike.engine.snapshot import Snapshot, component_name
@@ -80,7 +81,10 @@ class Index:
             if isinstance(self.source, StackFile):
                 self.source = StackFile(self.source.path)
             ready = self._prepare(methods, (), scan=True, rebuild=rebuild)
-            fresh = {((method,), ()): Ready(ready.snapshot, (adapted,)) for method, adapted in zip(methods, ready.methods, strict=True)}
+            fresh = {
+                ((method,), ()): Ready(ready.snapshot, (adapted,))
+                for method, adapted in zip(methods, ready.methods, strict=True)
+            }
             self._ready = {((), ()): Ready(ready.snapshot, ()), **fresh}
             return ready
 
@@ -89,6 +93,15 @@ class Index:
 
     def skipped(self) -> dict[str, str]:
         return {id: record.reason or "" for id, record in self.catalog.files(skipped_only=True).items()}
+
+    def verify(self) -> None:
+        """Read every stored file through, against its checksum. The lock keeps a writer from sweeping any."""
+        with self.catalog.writing():
+            bundles = list(self.catalog.manifest().bundles())
+            advance = progress.stage("Verifying", len(bundles))
+            for bundle in bundles:
+                self.catalog.shelf.read(bundle, verify=True)
+                advance(1)
 
     def _keep(self, key: tuple[Any, ...], ready: Ready) -> None:
         """Another process may have changed the images. No method is then left with the older ones."""
@@ -224,7 +237,10 @@ class Index:
 
     @staticmethod
     def _adapted(
-        methods: Sequence[Method], manifest: Manifest, ids: Callable[[], Any], glyph_share: Callable[[], float]
+        methods: Sequence[Method],
+        manifest: Manifest,
+        ids: Callable[[], Any],
+        glyph_share: Callable[[], float],
     ) -> tuple[Method, ...]:
         sides = [int(side) for side in manifest.facts.get("shape", "").split()]
         traits = Traits((sides[0], sides[1]) if sides else None, ids, glyph_share)

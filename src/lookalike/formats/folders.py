@@ -12,7 +12,7 @@ import numpy as np
 
 from lookalike.errors import InputError
 
-_SUFFIXES = tuple(
+IMAGE_SUFFIXES = tuple(
     f".{suffix}"
     for suffix in "jpg jpeg png jpe jfif bmp tif tiff gif webp avif pbm pgm ppm pnm heic heif hif".split()  # noqa: SIM905
 )
@@ -82,7 +82,7 @@ class _Walk:
             if name[0] == "." or name in _SYSTEM_FOLDERS:
                 continue
             if entry.is_file(follow_symlinks=False):
-                if not name.lower().endswith(_SUFFIXES):
+                if not name.lower().endswith(IMAGE_SUFFIXES):
                     continue
                 try:
                     status = entry.stat()
@@ -96,7 +96,7 @@ class _Walk:
                     self._add(prefix + name, status)
             elif entry.is_dir(follow_symlinks=False):
                 subfolders.append(f"{prefix}{name}/")
-            elif entry.is_symlink() and (name.lower().endswith(_SUFFIXES) or os.path.isdir(entry)):
+            elif entry.is_symlink() and (name.lower().endswith(IMAGE_SUFFIXES) or os.path.isdir(entry)):
                 self.links.append(prefix + name)
         return subfolders
 

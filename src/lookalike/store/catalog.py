@@ -180,7 +180,11 @@ def _bundles(plain: dict[str, Any]) -> dict[str, Bundle]:
 
 
 def _segment_row(segment: Segment) -> tuple[str, bytes, str]:
-    return segment.name, zlib.compress(segment.states), json.dumps([segment.origin, _plain(segment.components)])
+    return (
+        segment.name,
+        zlib.compress(segment.states),
+        json.dumps([segment.origin, _plain(segment.components)]),
+    )
 
 
 def _write_files(database: sqlite3.Connection, files: FileChanges) -> None:

@@ -44,5 +44,12 @@ def transaction(path: Path, schema: str, *, write: bool = False) -> Iterator[sql
 
 def is_corruption(error: Exception) -> bool:
     """As opposed to a full disk, a lock or a missing permission."""
-    outside = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")
+    outside = (
+        "SQLITE_FULL",
+        "SQLITE_IOERR",
+        "SQLITE_BUSY",
+        "SQLITE_CANTOPEN",
+        "SQLITE_READONLY",
+        "SQLITE_PERM",
+    )
     return not getattr(error, "sqlite_errorname", "").startswith(outside)

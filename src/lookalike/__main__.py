@@ -1,0 +1,5 @@
+import sys
+
+from lookalike.cli.main import main
+
+sys.exit(main())

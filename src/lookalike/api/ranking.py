@@ -1,0 +1,49 @@
+"""`rank`: order new images by the judgements of similar ones."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from lookalike.api.pairs import CollectionLike, as_collection, as_queries
+from lookalike.collection import Collection
+from lookalike.errors import UsageError
+from lookalike.formats.judgements import Source
+from lookalike.formats.sources import PathLike
+from lookalike.methods.registry import MethodLike
+from lookalike.tasks import neighbours as neighbouring
+from lookalike.tasks import voting
+from lookalike.tasks.search import Images, check_count
+
+
+def rank(
+    new: Collection | Images,
+    judged: CollectionLike,
+    judgements: Source,
+    *,
+    method: MethodLike = "appearance",
+    neighbours: int | None = None,
+    one_to_one: bool = False,
+    judges: str | Sequence[str] | None = None,
+    groups: PathLike | Mapping[Any, Any] | None = None,
+    truth: "Source | None" = None,
+    columns: Mapping[str, str | None] | None = None,
+    time_limit: float = 5.0,
+    **parameters: Any,
+) -> voting.Ranking:
+    """Match each new image to judged ones, let their order vote, and aggregate the votes by Kemeny-Young.
+
+    Matches are several weighted `neighbours`, or with `one_to_one` an assignment. `groups` maps images to
+    groups, and `truth` holds the new images' own judgements, which only score the result.
+    """
+    if neighbours is not None:
+        check_count("neighbours", neighbours)
+        if one_to_one:
+            raise UsageError("give either neighbours or one-to-one, not both")
+    queries, ready = as_queries(new), as_collection(judged).ready(method, **parameters)
+    ballots = voting.prepare(
+        judgements, ready.snapshot.ids(), queries.names, judges=judges, columns=columns, time_limit=time_limit
+    )
+    if one_to_one:
+        matches = neighbouring.assigned(ready, queries, ballots.has_judgements)
+    else:
+        matches = neighbouring.nearest(ready, queries, ballots.has_judgements, neighbours)
+    return voting.rank_matches(ballots, matches, groups=groups, truth=truth, time_limit=time_limit)

@@ -1,0 +1,31 @@
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from lookalike.cli import options as shared
+from lookalike.cli.output import add_output, show
+
+if TYPE_CHECKING:
+    from lookalike.tasks.info import Info
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("collection", help=shared.COLLECTION_HELP)
+    parser.add_argument("--verify", action="store_true", help="read the whole index against its checksums")
+    add_output(parser)
+    shared.add_index(parser)
+
+
+def show_info(options: Namespace, info: "Info") -> None:
+    rows = [
+        ("images", str(info.images)),
+        ("methods", ", ".join(info.methods) or "none yet"),
+        ("size", f"{info.bytes / 1e6:,.1f} MB"),
+        ("index", str(info.index)),
+        *[("checksums", "all correct")] * info.verified,
+        *(("skipped", f"{id}: {reason}") for id, reason in info.skipped.items()),
+    ]
+    show(options, info.to_json, ("fact", "value"), rows)
+
+
+def run(options: Namespace) -> None:
+    show_info(options, shared.open_collection(options, options.collection).info(verify=options.verify))

@@ -1,0 +1,58 @@
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+import lookalike
+from lookalike.cli import options as shared
+from lookalike.cli.output import add_output, check_not_input, is_for_people, print_table, show, write_report
+
+if TYPE_CHECKING:
+    from lookalike.tasks.voting import RankedImage
+
+_SHOWN_MATCHES = 3
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("new", help=f"the images to rank: {shared.COLLECTION_HELP}")
+    parser.add_argument("--judged", metavar="FOLDER", required=True, help="the images that people have judged")
+    parser.add_argument("--judgements", metavar="FILE", required=True, help="their votes, ratings or ranks")
+    parser.add_argument("--groups", metavar="FILE", help="a table of image,group: also rank the groups")
+    parser.add_argument("--truth", metavar="FILE", help="the new images' own judgements, to score the result")
+    matching = parser.add_mutually_exclusive_group()
+    matching.add_argument("--neighbours", metavar="N", type=int, help="judged images a new one (default: 4√n)")
+    matching.add_argument("--one-to-one", action="store_true", help="match by optimal assignment")
+    add_output(parser, html=True)
+    shared.add_judging(parser)
+    shared.add_index(parser)
+    shared.add_method(parser, "appearance")
+
+
+def _matches(image: "RankedImage") -> str:
+    if not image.evidence:
+        return "no evidence"
+    more = len(image.matches) - _SHOWN_MATCHES
+    return ", ".join(str(match.id) for match in image.matches[:_SHOWN_MATCHES]) + (f" and {more} more" * (more > 0))
+
+
+def run(options: Namespace) -> None:
+    check_not_input(options.html, options.judgements, options.groups, options.truth)
+    judged = shared.open_collection(options, options.judged)
+    choices = {name: getattr(options, name) for name in ("method", "neighbours", "one_to_one", "groups", "truth")}
+    ranking = lookalike.rank(
+        options.new,
+        judged,
+        options.judgements,
+        **choices,
+        **shared.judging(options),
+        **shared.parameters(options),
+    )
+    rows = ((image.rank, image.id, _matches(image)) for image in ranking.ranking)
+    show(options, ranking.to_json, ("rank", "id", "matches"), rows)
+    if is_for_people(options) and ranking.groups:
+        print()
+        print_table(("group", "mean rank", "size", "spread"), ranking.groups)
+    if is_for_people(options) and ranking.truth:
+        print()
+        scored = [(name, *accuracy) for name, accuracy in ranking.truth._asdict().items() if accuracy]
+        print_table(("against the truth", "size", "share of pairs", "Kendall's τ"), scored)
+    shared.say_proof(ranking.cost, ranking.lower_bound, ranking.optimal, ranking.notes)
+    write_report(options.html, lambda html: html.rank_report(ranking, options.new, judged))

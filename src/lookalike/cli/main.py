@@ -1,0 +1,80 @@
+"""The `lookalike` command. Only the chosen command is imported, so `--help` is instant."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from lookalike.errors import LookalikeError, UsageError
+
+COMMANDS = {
+    "search": "find the images of a collection that are most like a query",
+    "compare": "score one pair of images",
+    "duplicates": "list the copies in a collection, or those shared with another",
+    "match": "pair the images of two sets one to one",
+    "aggregate": "turn people's judgements into one order",
+    "rank": "order new images by the judgements of similar ones",
+    "evaluate": "measure methods on labelled images",
+    "serve": "open a collection in a local web page",
+    "index": "build or update the index now; other commands do it when needed",
+    "info": "show what an index holds",
+    "methods": "list the methods and their parameters",
+    "demo": "run the main jobs on sample data",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def _overview() -> Parser:
+    parser = Parser(prog="lookalike", description="Find images by example, find copies, pair sets, and rank.")
+    parser.add_argument("--version", action="store_true", help="show the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _run(arguments: Sequence[str]) -> None:
+    if not arguments or arguments[0] not in COMMANDS:
+        overview = _overview()
+        if not overview.parse_args(arguments).version:
+            overview.print_help()
+            sys.exit(2)
+        from importlib.metadata import version
+
+        print("lookalike", version("lookalike"))
+        return
+    from lookalike.cli.terminal import reporting
+
+    name, summary = arguments[0], COMMANDS[arguments[0]]
+    command = importlib.import_module(f"lookalike.cli.commands.{name}")
+    parser = Parser(prog=f"lookalike {name}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False)
+    command.configure(parser)
+    options = parser.parse_args(arguments[1:])
+    with reporting():
+        command.run(options)
+    sys.stdout.flush()
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit status: 0 done, 1 failed, 2 wrong usage."""
+    # Our threads fill the cores. Idle BLAS threads would only spin beside them, and cost start-up time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        _run(sys.argv[1:] if arguments is None else arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        print("lookalike: interrupted; the index keeps what was committed", file=sys.stderr)
+        return 130
+    except (LookalikeError, OSError, MemoryError) as error:
+        from lookalike.cli.terminal import printable
+
+        print("lookalike: error:", printable(str(error) or "out of memory"), file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    return 0

@@ -1,0 +1,92 @@
+"""Options that several commands share. A method's flags come from its dataclass."""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections import defaultdict
+from dataclasses import Field
+from typing import TYPE_CHECKING, Any
+
+from lookalike.cli.terminal import say
+
+if TYPE_CHECKING:
+    from lookalike.collection import Collection
+
+COLLECTION_HELP = "a folder of images, an IDX file or a .npy file"
+QUERIES_HELP = "an image, a folder of images, an IDX file or a .npy file"
+_PREFIX = "parameter_"
+_ROLES = ("winner", "loser", "count", "tie", "judge", "image", "score", "rank")
+
+
+def flag_of(setting: Field[Any]) -> str:
+    return "--" + setting.name.replace("_", "-")
+
+
+def add_method(parser: ArgumentParser, default: str, *, several: bool = False) -> None:
+    from lookalike.methods.base import parameter_type
+    from lookalike.methods.registry import METHODS, parameters_of
+
+    group = parser.add_argument_group("method", "`lookalike methods` lists the methods and their parameters.")
+    forms = "a+b fuses two" + ("; a,b are two methods" if several else "")
+    group.add_argument("--method", default=default, help=f"{forms} (default: {default})")
+    flags: dict[str, dict[str, Field[Any]]] = defaultdict(dict)
+    for name, method in METHODS.items():
+        for setting in parameters_of(method):
+            flags[setting.name][name] = setting
+    shared = {"default": SUPPRESS}
+    verify_help = "verify the best hits by geometry, as auto does for photos"
+    group.add_argument("--verify", action="store_true", dest=_PREFIX + "verify", help=verify_help, **shared)  # type: ignore[arg-type]
+    for name, owners in flags.items():
+        setting = next(iter(owners.values()))
+        kind = parameter_type(setting.type)
+        form: Any = (
+            {"action": "store_true"} if kind is bool else {"type": kind, "metavar": "NAME" if kind is str else "N"}
+        )
+        users = ", ".join(owners) if len(owners) < 5 else "measures on matrices"
+        group.add_argument(
+            flag_of(setting),
+            dest=_PREFIX + name,
+            help=f"{setting.metadata['help']} [{users}]",
+            **form,
+            **shared,
+        )
+
+
+def parameters(options: Namespace) -> dict[str, Any]:
+    return {name.removeprefix(_PREFIX): value for name, value in vars(options).items() if name.startswith(_PREFIX)}
+
+
+def say_picked(asked: str, picked: str) -> None:
+    if "auto" in asked.lower():
+        say(f"{asked} picked {picked}")
+
+
+def add_index(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("index")
+    group.add_argument("--index", metavar="DIR", help="where the index lives (default: your data folder)")
+    group.add_argument("--no-update", action="store_true", help="do not look for changed files")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def open_collection(options: Namespace, path: str) -> "Collection":
+    from lookalike.collection import Collection
+
+    return Collection(path, options.index, update=not options.no_update, scheduler=options.scheduler)
+
+
+def add_judging(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("judgements")
+    group.add_argument("--judges", metavar="SUBSET", help="all (default), strong, weak, or names joined by commas")
+    group.add_argument("--time-limit", metavar="SECONDS", type=float, default=5.0, help="for the search (default: 5)")
+    for role in _ROLES:
+        group.add_argument(f"--{role}-column", metavar="NAME", help=f"the heading of the {role} column")
+
+
+def judging(options: Namespace) -> dict[str, Any]:
+    columns = {role: name for role in _ROLES if (name := getattr(options, f"{role}_column"))}
+    return {"judges": options.judges, "time_limit": options.time_limit, "columns": columns or None}
+
+
+def say_proof(cost: float, lower_bound: float, optimal: bool, notes: list[str]) -> None:
+    for note in notes:
+        say(note)
+    proof = "proven optimal" if optimal else f"not proven optimal; no order costs less than {lower_bound:,.10g}"
+    say(f"Cost {cost:,.10g}: {proof}")

@@ -1,0 +1,108 @@
+"""Results on stdout: a table for people, JSON or CSV for programs. And the files that commands write."""
+
+import csv
+import io
+import json
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from lookalike.cli.terminal import printable, say
+from lookalike.errors import UsageError
+
+Rows = Iterable[Sequence[Any]]
+MAKER = "made by lookalike"
+"""In the metadata of every picture that we write."""
+
+
+def add_output(parser: ArgumentParser, *, html: bool = False) -> Any:
+    output = parser.add_argument_group("output")
+    formats = output.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print JSON")
+    formats.add_argument("--csv", action="store_true", help="print CSV")
+    if html:
+        output.add_argument("--html", metavar="FILE", type=target, help="also write a report with pictures")
+    return formats
+
+
+def target(text: str) -> Path:
+    """A file to write. It is checked before the work starts, and is never one of the user's images."""
+    from lookalike.formats.folders import IMAGE_SUFFIXES
+    from lookalike.formats.stacks import is_stack_file
+
+    path = Path(text).expanduser()
+    if path.is_dir() or not path.parent.is_dir():
+        raise ArgumentTypeError(f"cannot write {text}: {'it is a folder' if path.is_dir() else 'no such folder'}")
+    if path.is_file() and path.stat().st_size:
+        is_data = path.resolve().name.lower().endswith((*IMAGE_SUFFIXES, ".csv", ".tsv")) or is_stack_file(path)
+        with path.open("rb") as file:
+            if is_data and MAKER.encode() not in file.read(4096):
+                raise ArgumentTypeError(f"{text} exists and was not {MAKER}; choose another name")
+    return path
+
+
+def write_report(path: Path | None, make: Callable[[Any], str]) -> None:
+    """`make` is given the module of reports, which is only imported for this."""
+    if path:
+        from lookalike.reports import html
+
+        path.write_text(make(html), "utf-8", "replace")
+        say(f"Wrote {path}")
+
+
+def check_not_input(path: Path | None, *inputs: str | None) -> None:
+    if path and path.exists() and any(name and os.path.exists(name) and path.samefile(name) for name in inputs):
+        raise UsageError(f"{path} is an input of this command; choose another name")
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    return "" if value is None else printable(str(value))
+
+
+def print_table(header: Sequence[str], rows: Rows) -> None:
+    """Names are never cut short or wrapped, so they can be copied. A column with no values is left out."""
+    columns = []
+    for title, *values in zip(header, *rows, strict=True):
+        if not values or any(value is not None for value in values):
+            cells = [title, *map(_cell, values)]
+            align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
+            width = max(map(len, cells))
+            columns.append([align(cell, width) for cell in cells])
+    write_text("".join("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True)))
+
+
+def write_text(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def write_names(text: str) -> None:
+    """With each file's name as the bytes that it has on disk."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(os.fsencode(text))
+
+
+def show(options: Namespace, as_json: Callable[[], Any], header: Sequence[str], rows: Rows) -> None:
+    if options.json:
+        text = json.dumps(as_json())
+        if "Infinity" in text or "NaN" in text:
+            text = json.dumps(json.loads(text, parse_constant=lambda name: None))
+        print(text)
+    elif options.csv:
+        from lookalike.formats.tables import spreadsheet_safe
+
+        table = io.StringIO()
+        cells = ([spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        csv.writer(table).writerows([header, *cells])
+        write_names(table.getvalue())
+    else:
+        print_table(header, rows)
+
+
+def is_for_people(options: Namespace) -> bool:
+    return not (options.json or options.csv)

@@ -1,0 +1,42 @@
+"""What an index holds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lookalike.engine.index import Index
+from lookalike.engine.snapshot import Snapshot
+from lookalike.store.database import FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class Info:
+    """`skipped` maps ids to reasons. `index` is None for a collection in memory."""
+
+    images: int
+    skipped: dict[str, str]
+    methods: list[str]
+    bytes: int
+    segments: int
+    index: Path | None
+    verified: bool
+    format_version: int = FORMAT_VERSION
+
+    def to_json(self) -> dict[str, Any]:
+        skipped = [{"id": id, "reason": reason} for id, reason in self.skipped.items()]
+        return {**vars(self), "skipped": skipped, "index": self.index and str(self.index)}
+
+
+def info(index: Index, snapshot: Snapshot, verify: bool) -> Info:
+    if verify:
+        index.verify()
+    manifest = index.catalog.manifest()
+    return Info(
+        len(snapshot),
+        dict(sorted(index.skipped().items())),
+        manifest.facts.get("methods", "").split(),
+        sum(bundle.size for bundle in manifest.bundles()),
+        len(snapshot.segments),
+        index.catalog.root,
+        verify,
+    )

@@ -1,0 +1,51 @@
+"""The labels of a collection's images: folder names, the label file beside a stack, or a given file or list."""
+
+import os
+import posixpath
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lookalike.arrays import Array
+from lookalike.errors import InputError
+from lookalike.formats.sources import Folder, PathLike, Source, StackFile
+from lookalike.formats.stacks import is_stack_file, label_file, read_array
+from lookalike.formats.tables import read_mapping_with_lines
+from lookalike.tasks.naming import Names
+
+Labels = PathLike | Mapping[Any, Any] | Sequence[Any] | Array
+_COLUMNS = ("label", "class", "category", "group")
+
+
+def labels_of(source: Source, ids: Sequence[Any], given: Labels | None, flag: str) -> Array:
+    """One text for each id. `flag` is the option that gives labels, for messages."""
+    if given is None and isinstance(source, Folder):
+        return np.array([posixpath.basename(posixpath.dirname(id)) or source.path.name for id in ids])
+    if given is None and isinstance(source, StackFile):
+        given = label_file(source.path)
+    if given is None:
+        raise InputError(f"these images have no labels; give them with {flag}")
+    where = "the labels"
+    lines: Mapping[Any, int] = {}
+    if isinstance(given, str | os.PathLike):
+        where, path = os.fspath(given), Path(given)
+        if path.is_file() and is_stack_file(path):
+            given = read_array(path)
+        else:
+            given, lines = read_mapping_with_lines(path, _COLUMNS)
+    if isinstance(given, Mapping):
+        by_number = dict(zip(Names(ids, []).numbers(given, where, lines).tolist(), given.values(), strict=True))
+        for number, id in enumerate(ids):
+            if number not in by_number:
+                raise InputError(f"{where} has no label for the image {id}")
+        return np.array([str(by_number[number]) for number in range(len(ids))])
+    values = np.asarray(given)
+    is_by_row = not isinstance(source, Folder)
+    count = len(source.array) if hasattr(source, "array") else len(ids)
+    if values.shape not in ((count,), (count, 1)):
+        raise InputError(f"{where} must hold one label for each of {count:,} images, not {values.shape}")
+    if values.dtype.kind == "f" and (values == values.round()).all():
+        values = values.astype(np.int64)
+    return (values.ravel()[np.asarray(ids, np.intp)] if is_by_row else values.ravel()).astype(str)

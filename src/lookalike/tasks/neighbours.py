@@ -1,0 +1,38 @@
+"""The judged images that stand in for each new one."""
+
+from typing import Any
+
+import numpy as np
+
+from lookalike.arrays import Array
+from lookalike.engine import searcher
+from lookalike.engine.index import Ready
+from lookalike.tasks.match import match
+from lookalike.tasks.search import NamedQueries
+from lookalike.tasks.voting import Neighbour
+
+_MOST_NEIGHBOURS = 200
+
+
+def assigned(ready: Ready, queries: NamedQueries, is_judged: Array) -> dict[Any, list[Neighbour]]:
+    matches = match(ready, queries, allowed=is_judged)
+    return {query: [Neighbour(id, score or 0.0, 1.0)] for query, id, score in matches if id is not None}
+
+
+def nearest(ready: Ready, queries: NamedQueries, is_judged: Array, count: int | None) -> dict[Any, list[Neighbour]]:
+    """A neighbour's weight is its squared margin over the first image left out, so any scores serve."""
+    snapshot, names = ready.snapshot, queries.name_of()
+    judged = int(np.count_nonzero(is_judged))
+    count = count or max(1, min(judged - 1, int(4 * judged**0.5), _MOST_NEIGHBOURS))
+    matches = {}
+    for key, hits in searcher.search(snapshot, ready.method, queries.queries, count + 1 + len(snapshot) - judged):
+        kept = is_judged[hits.positions] & np.isfinite(hits.scores)
+        positions, scores = hits.positions[kept][:count], hits.scores[kept][: count + 1]
+        if len(scores):
+            # A similarity gives 0 to images without evidence.
+            edge = scores[-1] if len(scores) > count or ready.method.lower_is_better else min(0, scores[-1])
+            margins = (scores[:count] - edge) ** 2
+            weights = margins / margins.sum() if margins.any() else np.full(len(margins), 1 / len(margins))
+            rows = zip(snapshot.ids(positions), scores.tolist(), weights.tolist(), strict=False)
+            matches[names[key]] = [Neighbour(*row) for row in rows]
+    return matches
