@@ -223,9 +223,7 @@ def _from_votes(table: Table, roles: dict[str, int], items: list[str], *sides: A
     return _from_pairs(table.source, items, winners, losers, counts, is_tie)
 
 
-def _from_ratings(
-    table: Table, roles: dict[str, int], items: list[str], numbers: Array, authors: Array
-) -> Judgements:
+def _from_ratings(table: Table, roles: dict[str, int], items: list[str], numbers: Array, authors: Array) -> Judgements:
     is_ranked = "rank" in roles
     scores = -np.array(table.numbers(roles["rank"])) if is_ranked else np.array(table.numbers(roles["score"]))
     keys = authors.astype(np.int64) * len(items) + numbers

@@ -26,9 +26,7 @@ IMAGE_NAMES = (
 
 _SEPARATORS = ",;\t|"
 _RISKY_STARTS = tuple("=+-@\t\r'")
-_NUMBER = (
-    r"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"  # noqa: RUF001
-)
+_NUMBER = r"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"  # noqa: RUF001
 _NUMBER_STYLES = {mark: re.compile(_NUMBER.format(mark=mark, group=group)) for mark, group in (".,", ",.")}
 
 Row = tuple[int, Sequence[str]]  # the line, the cells
@@ -224,13 +222,9 @@ def read_mapping_with_lines(
         return [column for column in columns_named(header, IMAGE_NAMES) if column not in values], values
 
     example = f"image,{value_names[0]}"
-    table = parse_table(
-        os.fspath(path), read_text(path), lambda row: sum(map(bool, candidates(row))), example
-    )
+    table = parse_table(os.fspath(path), read_text(path), lambda row: sum(map(bool, candidates(row))), example)
     images, values = candidates(table.header)
-    rest = [
-        column for column, heading in enumerate(table.header) if heading and column not in images + values
-    ]
+    rest = [column for column, heading in enumerate(table.header) if heading and column not in images + values]
     advice = f"use the header {example}"
     names = table.filled(table.only_column(images or rest, "image", advice))
     cells = table.filled(table.only_column(values or rest, value_names[0], advice))

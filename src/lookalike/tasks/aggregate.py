@@ -100,13 +100,8 @@ def judges_agreement(judgements: Judgements, ranks: Array) -> dict[str, float]:
     """Judges who prefer nothing to anything are left out."""
     if not judgements.judges:
         return {}
-    agreed, stated = (
-        np.bincount(judgements.authors, part) for part in followed_preferences(judgements, ranks)
-    )
-    return {
-        judgements.judges[judge]: float(agreed[judge] / stated[judge])
-        for judge in np.flatnonzero(stated).tolist()
-    }
+    agreed, stated = (np.bincount(judgements.authors, part) for part in followed_preferences(judgements, ranks))
+    return {judgements.judges[judge]: float(agreed[judge] / stated[judge]) for judge in np.flatnonzero(stated).tolist()}
 
 
 def is_everyone(judges: str | Sequence[str] | None) -> bool:
@@ -117,9 +112,7 @@ def is_half(judges: str | Sequence[str] | None) -> bool:
     return isinstance(judges, str) and loosely(judges) in HALVES
 
 
-def select_judges(
-    judgements: Judgements, judges: str | Sequence[str] | None, time_limit: float
-) -> Judgements:
+def select_judges(judgements: Judgements, judges: str | Sequence[str] | None, time_limit: float) -> Judgements:
     """The ballots of a subset. Given in a sequence, "all", "strong" and "weak" are plain names."""
     if judges is None or is_everyone(judges):
         return judgements
@@ -164,15 +157,11 @@ def notes_on(solution: Solution, items: Sequence[Id]) -> list[str]:
         )
     if not solution.optimal:
         gap = solution.cost - solution.lower_bound
-        notes.append(
-            f"Not proven optimal within the time limit: the best order costs at most {gap:,.6g} less."
-        )
+        notes.append(f"Not proven optimal within the time limit: the best order costs at most {gap:,.6g} less.")
     return notes
 
 
 def _notes_on_spelling(items: Sequence[Id]) -> list[str]:
     firsts: dict[str, Id] = {}
-    alike = [
-        item for item in items if isinstance(item, str) and firsts.setdefault(loosely(item), item) != item
-    ]
+    alike = [item for item in items if isinstance(item, str) and firsts.setdefault(loosely(item), item) != item]
     return [f"Names that are spelled like another are kept apart: {some(alike)}."] if alike else []

@@ -23,7 +23,7 @@ def order_component(graph: Graph, is_whole: bool, budget: Budget) -> tuple[Array
         order = subsets.exact_order(graph)
         return order, graph.cost(order), True
     search = Search(graph, budget)
-    effort = min(30.0 * graph.size**2, 3e7)
+    effort = min(20.0 * graph.size**2, 3e7)
     search.anneal(min(effort, budget.steps / 2))
     if budget.is_spent:
         return search.order, 0.0, False

@@ -48,9 +48,7 @@ def _reverse(
 
 
 @kernel
-def _sort_topologically(
-    offsets: Array, followers: Array, preferred: Array, waiting: Array, order: Array
-) -> None:
+def _sort_topologically(offsets: Array, followers: Array, preferred: Array, waiting: Array, order: Array) -> None:
     """`followers` and `waiting` name items by their turn in `preferred`."""
     ready = [turn for turn in range(len(order)) if waiting[turn] == 0]
     first_unplaced = 0
@@ -132,7 +130,5 @@ class Graph:
     def sorted_topologically(self, preferred: Array) -> Array:
         """Always the most preferred item that no arc holds back; inside a cycle, the most preferred."""
         followers, order = positions_of(preferred).take(self.heads), np.empty_like(preferred)
-        _sort_topologically(
-            self.offsets, followers, preferred, np.bincount(followers, minlength=self.size), order
-        )
+        _sort_topologically(self.offsets, followers, preferred, np.bincount(followers, minlength=self.size), order)
         return order

@@ -12,12 +12,12 @@ from lookalike.arrays import Array
 _ALWAYS_DENSE, _NEVER_DENSE = 150, 8000  # items; the matrix of the second takes 512 MB
 _SPARSE_SHARE = 0.04
 _CALL_STEPS = 1000
-# In units of an overruled arc. Mild runs polish; hot ones move whole blocks and suit uneven weights.
-_HEATS = (1.5, 10.0, 3.0, 25.0)
+# Horizons and temperatures are in units of an overruled arc.
 _HORIZON = 30.0
 
 
 class _DenseWalk:
+    heats = (1.5, 25.0, 10.0, 25.0, 3.0, 25.0)  # mild runs polish; only hot ones move whole blocks
     coldest = 0.2
 
     def __init__(self, graph: Graph) -> None:
@@ -39,6 +39,7 @@ class _DenseWalk:
 
 
 class _SparseWalk:
+    heats = (1.5, 0.5, 3.0)
     coldest = 0.08  # an item with few neighbours has far more bad places than good ones
 
     def __init__(self, graph: Graph) -> None:
@@ -69,7 +70,7 @@ class Search:
         self._graph, self._budget = graph, budget
         self._tolerance = 1e-12 * float(graph.weights.mean()) * graph.size
         self._walk = _walk_type(graph)(graph)
-        self._heats = cycle(_HEATS)
+        self._heats = cycle(self._walk.heats)
         self.order = np.arange(graph.size)
         self._losses = self._losses_of(self.order)
         self.offer(self.order)
@@ -84,8 +85,15 @@ class Search:
         self._descend()
 
     def anneal(self, steps: float) -> None:
-        """Heat the best order and cool it again, in about so many steps."""
+        """More steps buy both longer runs and more of them, as a run may settle on the wrong large blocks."""
+        runs = max(1, round((max(steps, 0) / 10) ** 0.5 / self._graph.size))
+        for _ in range(runs):
+            self._heat_and_cool(min(steps / runs, self._budget.steps))
+
+    def _heat_and_cool(self, steps: float) -> None:
         graph, budget = self._graph, self._budget
+        if budget.is_spent:
+            return
         overruled = np.sort(graph.weights[graph.backward(self.order)])
         hot, cold = next(self._heats) * overruled.mean(), self._walk.coldest * overruled[len(overruled) // 10]
         horizon = _HORIZON * overruled.mean()
@@ -94,7 +102,7 @@ class Search:
         # A slow machine must cool faster: a run that is cut off while hot is lost.
         # The clock has no say until half of the time left is gone.
         seconds = budget.seconds
-        while steps > 0 and seconds > 0:
+        while seconds > 0:
             progress = max(done / steps, (0.5 - budget.seconds / seconds) / 0.4)
             if progress >= 1:
                 break

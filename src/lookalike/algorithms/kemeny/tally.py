@@ -59,9 +59,7 @@ def _comparisons(offsets: Array) -> int:
     lengths = np.diff(offsets)
     comparisons = int(lengths @ (lengths - 1)) // 2
     if comparisons > MAX_COMPARISONS:
-        raise InputError(
-            f"the judgements imply {comparisons:,} comparisons; the limit is {MAX_COMPARISONS:,}"
-        )
+        raise InputError(f"the judgements imply {comparisons:,} comparisons; the limit is {MAX_COMPARISONS:,}")
     return comparisons
 
 
@@ -74,9 +72,7 @@ def wins_of(size: int, offsets: Array, members: Array, scores: Array, weights: A
     entries = by_item.indptr, by_item.indices, by_item.data
     filled = _count_defeats(by_ballot, entries, weights, np.zeros(size), (starts, winners, counts))
     if filled > MAX_PAIRS:
-        raise InputError(
-            f"the judgements compare more than {MAX_PAIRS:,} different pairs, which is the limit"
-        )
+        raise InputError(f"the judgements compare more than {MAX_PAIRS:,} different pairs, which is the limit")
     return sparse.csc_array((counts[:filled], winners[:filled], starts), (size, size)).tocsr()
 
 
