@@ -20,3 +20,5 @@ from . import strokes as strokes
 from . import topk as topk
 from . import vocabulary as vocabulary
 from . import whitening as whitening
+from . import joins as joins
+from . import overlay as overlay

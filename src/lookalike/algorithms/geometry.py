@@ -77,6 +77,20 @@ def mapped(matrix: Array, points: Array) -> Array:
     return result
 
 
+def simplest_map(matrix: Array, first: Array, second: Array) -> Array:
+    """A closer fit for an exact copy: without the stray inliers, and affine if that does nearly as well."""
+    errors = np.linalg.norm(mapped(matrix, first) - second, axis=1)
+    close = errors <= 2 * np.median(errors) + 1e-9
+    points = np.c_[first, np.ones(len(first))]
+    affine = np.eye(3)
+    for _ in range(2):
+        affine[:2] = np.linalg.lstsq(points[close], second[close])[0].T
+        own_errors = np.linalg.norm(points @ affine[:2].T - second, axis=1)
+        close = own_errors <= 2 * np.median(own_errors) + 1e-9
+    is_sound = np.linalg.cond(affine[:2, :2]) < 10
+    return affine if is_sound and np.median(own_errors) <= 1.25 * np.median(errors) + 1e-9 else matrix
+
+
 @kernel
 def _two_nearest(blocks: Array, values: Array, keys: Array, nearest: Array) -> None:
     """For each lane of `blocks`: the least two of (squared distance less its own energy, index)."""

@@ -20,15 +20,20 @@ _FEW_FEATURES = 50
 """Added to an image's count, so that one chance match of a nearly blank image scores low."""
 
 
+def inverted_signatures(features: Arrays, model: Arrays, *, mirrored: bool = False) -> Arrays:
+    vectors = projected(features["descriptors"], model, mirrored=mirrored)
+    words, signatures = algorithms.vocabulary.quantise(vectors, model)
+    order, starts = algorithms.inverted.by_word(words[:, 0], len(model["words"]))
+    rows = algorithms.inverted.owners(features["offsets"])
+    return {"starts": starts, "rows": rows[order], "signatures": signatures[order, 0]}
+
+
 @dataclass(frozen=True)
 class Signatures(Layout):
     name = "signatures"
 
     def build(self, features: Arrays, model: Arrays) -> Arrays:
-        words, signatures = algorithms.vocabulary.quantise(projected(features["descriptors"], model), model)
-        order, starts = algorithms.inverted.by_word(words[:, 0], len(model["words"]))
-        rows = algorithms.inverted.owners(features["offsets"])
-        return {"starts": starts, "rows": rows[order], "signatures": signatures[order, 0]}
+        return inverted_signatures(features, model)
 
 
 SIGNATURES = Signatures(LOCAL, VOCABULARY)

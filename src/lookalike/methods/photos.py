@@ -9,6 +9,7 @@ from lookalike import algorithms
 from lookalike.arrays import Array, Arrays
 from lookalike.features.base import Extractor
 from lookalike.features.strokes import STROKES
+from lookalike.features.thumbnails import THUMBNAILS
 from lookalike.methods.base import Corpus, Features, Hits, Layout, Measure, Method, Part
 from lookalike.methods.colour import Colour
 from lookalike.methods.fusion import SHORT_LIST, Fusion, summed
@@ -73,7 +74,8 @@ class Photos(Method):
 
     @property
     def extractors(self) -> tuple[Extractor, ...]:
-        return self.first.extractors
+        # With thumbnails, a search for duplicates needs no second pass over the files.
+        return (*self.first.extractors, THUMBNAILS)
 
     @property
     def layouts(self) -> tuple[Layout, ...]:

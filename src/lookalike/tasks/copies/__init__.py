@@ -1,0 +1,1 @@
+"""The steps of `tasks.duplicates`: candidates, the verdict on a pair, and groups."""

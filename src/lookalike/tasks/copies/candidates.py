@@ -1,0 +1,155 @@
+"""Pairs that may be copies: from the inverted file, and from min-Hash sketches of thumbnails."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from lookalike import algorithms, progress
+from lookalike.arrays import Array, Arrays, offsets_of, spans
+from lookalike.features.local import LOCAL
+from lookalike.features.summary import SUMMARY
+from lookalike.features.thumbnails import THUMBNAILS
+from lookalike.methods.hamming import SIGNATURES, VOCABULARY, inverted_signatures
+from lookalike.store.manifest import DERIVED, Bundle
+from lookalike.store.shelf import Shelf
+from lookalike.tasks.copies.pool import Pool
+
+_MIRRORED_FEATURES = 250
+_TASK_ENTRIES = 1 << 19
+_LEAST_VOTES = 3
+_MOST_PARTNERS = 6
+_LEAST_LIKENESS, _LEAST_GLYPH_LIKENESS = 0.95, 0.997
+_FEW_FEATURES = 40
+_SCRATCH_SECONDS = 7 * 24 * 3600
+
+
+class _File(NamedTuple):
+    """An inverted file of one segment: the stored one, or a `bundle` made for this search."""
+
+    side: int
+    part: int
+    mirrored: bool
+    bundle: Bundle | None = None
+
+
+def turns(thumbnails: Array) -> list[Array]:
+    """The eight ways to turn and mirror; number t transposes if t & 4, then flips across if t & 1, down if t & 2."""
+    return [
+        (thumbnails.swapaxes(-1, -2) if turn & 4 else thumbnails)[
+            ..., :: -1 if turn & 2 else 1, :: -1 if turn & 1 else 1
+        ]
+        for turn in range(8)
+    ]
+
+
+def by_thumbnails(pool: Pool, numbers: Array) -> tuple[Array, Array]:
+    cells, is_glyph = pool.column(THUMBNAILS, "cells")[numbers], pool.column(SUMMARY, "is_glyph")[numbers]
+    if pool.has_features:
+        # Local features find the turned copies of the others. A turned glyph is another glyph.
+        counts = [np.diff(part[LOCAL]["offsets"]) for side in pool.sides for part in side.snapshot.parts]
+        is_plain = np.zeros(len(pool), np.bool_)
+        for owners, count in zip(_owners(pool), counts, strict=True):
+            is_plain[owners[(owners >= 0) & (count < _FEW_FEATURES)]] = True
+        turned = is_plain[numbers] & ~is_glyph
+        cells, numbers = np.concatenate([cells, *turns(cells[turned])[1:]]), np.r_[numbers, np.tile(numbers[turned], 7)]
+    sides = (numbers >= pool.first_own).astype(np.int64) if pool.is_against else numbers
+    least = _LEAST_LIKENESS if pool.has_features else _LEAST_GLYPH_LIKENESS
+    first, second = algorithms.joins.alike_thumbnails(cells.reshape(len(cells), -1), sides, least)
+    return numbers[first], numbers[second]
+
+
+def _owners(pool: Pool) -> Iterator[Array]:
+    """For each segment of each side, its rows' numbers; −1 for a deleted row."""
+    for side, first in zip(pool.sides, (0, pool.first_own), strict=False):
+        for part in side.snapshot.parts:
+            yield np.where(part.live, part.positions + first, -1)
+
+
+@contextmanager
+def _scratch(root: Path | None) -> Iterator[Shelf]:
+    """In the index, where all workers can see it. A killed search leaves its folder to a later one."""
+    if root is None:
+        yield Shelf(None)
+        return
+    for old in root.glob("scratch-*"):
+        if old.stat().st_mtime < time.time() - _SCRATCH_SECONDS:
+            shutil.rmtree(old, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=root) as folder:
+        yield Shelf(Path(folder))
+
+
+def _built(pool: Pool, shelf: Shelf, file: _File) -> _File:
+    """In the words of the first collection. Mirror images only need their strongest features."""
+    features = pool.sides[file.side].snapshot.parts[file.part][LOCAL]
+    if file.mirrored:
+        lengths = np.diff(features["offsets"]).clip(0, _MIRRORED_FEATURES)
+        strongest = features["descriptors"].take(spans(features["offsets"][:-1], lengths), 0)
+        features = {"offsets": offsets_of(lengths), "descriptors": strongest}
+    arrays = inverted_signatures(features, pool.sides[0].snapshot.model(VOCABULARY), mirrored=file.mirrored)
+    return file._replace(bundle=shelf.write("files", "signatures", DERIVED, arrays))
+
+
+def _votes(
+    pool: Pool, shelf: Shelf, files: Sequence[_File], places: Array, bits: int, words: range
+) -> tuple[Array, Array]:
+    """How many of these words link each pair of places."""
+    columns = []
+    for file in files:
+        part = pool.sides[file.side].snapshot.parts[file.part]
+        arrays: Arrays = shelf.read(file.bundle) if file.bundle else part[SIGNATURES]
+        starts = arrays["starts"][words.start : words.stop + 1]
+        entries = slice(starts[0], starts[-1])
+        owners = np.where(part.live, places[part.positions + file.side * pool.first_own], -1)[arrays["rows"][entries]]
+        kept = owners >= 0
+        is_target = np.full(np.count_nonzero(kept), not file.mirrored and not file.side)
+        in_words = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+        columns.append((in_words[kept], arrays["signatures"][entries][kept], owners[kept], is_target))
+    in_words, signatures, owners, is_target = map(np.concatenate, zip(*columns, strict=True))
+    is_source = ~is_target if pool.is_against else np.ones_like(is_target)
+    links = algorithms.joins.signature_links(in_words, signatures, owners, is_target, is_source, bits)
+    return np.unique(links, return_counts=True)
+
+
+def by_features(pool: Pool, numbers: Array) -> tuple[Array, Array]:
+    """`numbers` are in the order of preference: each feature links to the first image that has it too."""
+    places = np.full(len(pool), -1, np.int32)
+    places[numbers] = np.arange(len(numbers))
+    own, executor = len(pool.sides) - 1, pool.executor
+    stored = [_File(0, part, False) for part in range(len(pool.sides[0].snapshot.parts))]
+    parts = range(len(pool.sides[own].snapshot.parts))
+    todo = [_File(own, part, mirrored) for part in parts for mirrored in ((False, True) if own else (True,))]
+    words = len(pool.sides[0].snapshot.model(VOCABULARY)["words"])
+    entries = sum(len(part[LOCAL]["points"]) for side in pool.sides for part in side.snapshot.parts)
+    step = max(1, min(words * _TASK_ENTRIES // max(1, entries), -(-words // executor.slots)))
+    ranges = [range(start, start + step) for start in range(0, words, step)]
+    advance = progress.stage("Finding candidates", len(todo) + len(ranges))
+    found = []
+    with _scratch(pool.sides[own].snapshot.shelf.root) as shelf:
+        for file in executor.map(partial(_built, pool, shelf), todo):
+            stored.append(file)
+            advance(1)
+        bits = algorithms.joins.bucket_bits(entries, words)
+        for votes in executor.map(partial(_votes, pool, shelf, stored, places, bits), ranges):
+            found.append(votes)
+            if len(found) > 8:
+                found = [_summed(found)]
+            advance(1)
+    pairs, votes = _summed(found)
+    first, second = algorithms.joins.pairs_of(pairs[votes >= _LEAST_VOTES])
+    order = np.lexsort((first, -votes[votes >= _LEAST_VOTES], second))
+    first, second = first[order], second[order]
+    is_among_best = np.arange(len(second)) - np.searchsorted(second, second) < _MOST_PARTNERS
+    return numbers[first[is_among_best]], numbers[second[is_among_best]]
+
+
+def _summed(found: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
+    pairs, votes = map(np.concatenate, zip(*found, strict=True))
+    distinct, which = np.unique(pairs, return_inverse=True)
+    return distinct, np.bincount(which, votes, len(distinct))

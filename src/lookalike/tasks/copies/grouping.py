@@ -1,0 +1,95 @@
+"""Stars of copies around the image to keep. Each copy is verified against that one, so nothing chains."""
+
+import logging
+from collections import defaultdict, deque
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from lookalike import progress
+from lookalike.arrays import Array
+from lookalike.errors import InputError
+from lookalike.tasks.copies.pool import Member, Pool
+from lookalike.tasks.copies.verdict import Judge, Verdict
+
+Graph = Mapping[int, Sequence[int]]
+Stars = dict[int, dict[int, Verdict]]
+
+_TASK_IMAGES = 64
+_MEMBERS_HELD = 48
+
+
+def find_stars(pool: Pool, order: Array, first: Array, second: Array, dismissed: Collection[frozenset[bytes]]) -> Stars:
+    """`order` holds the images by preference, and `first` and `second` the candidate pairs."""
+    neighbours = defaultdict(set)
+    for a, b in zip(first.tolist(), second.tolist(), strict=True):
+        if a != b:
+            neighbours[a].add(b)
+            neighbours[b].add(a)
+    place = {number: at for at, number in enumerate(order[np.isin(order, list(neighbours))].tolist())}
+    # A task takes whole components, and enough of them to be worth sending.
+    tasks: list[dict[int, list[int]]] = []
+    seen = set()
+    for start in place:
+        if start not in seen:
+            seen.add(start)
+            component = [start]
+            for number in component:
+                component += (new := neighbours[number] - seen)
+                seen |= new
+            if not tasks or len(tasks[-1]) >= _TASK_IMAGES:
+                tasks.append({})
+            by_place = partial(sorted, key=place.__getitem__)
+            tasks[-1] |= {number: by_place(neighbours[number]) for number in by_place(component)}
+    advance = progress.stage("Verifying candidates", len(place))
+    stars: Stars = {}
+    for graph, found in zip(tasks, pool.executor.map(partial(_stars_of, pool, dismissed), tasks), strict=True):
+        stars |= found
+        advance(len(graph))
+    return stars
+
+
+def _stars_of(pool: Pool, dismissed: Collection[frozenset[bytes]], graph: Graph) -> Stars:
+    member = lru_cache(_MEMBERS_HELD)(partial(Member, pool))
+    free, stars = set(graph), {}
+
+    def verdict(judge: Judge, number: int) -> Verdict | None:
+        if frozenset((judge.keeper.digest, member(number).digest)) in dismissed:
+            return None
+        try:
+            return judge.verdict(member(number))
+        except InputError as error:
+            names = pool.id(judge.keeper.number), pool.id(number)
+            logging.getLogger("lookalike").warning("Could not compare %s with %s: %s", *names, error)
+            return None
+
+    def gather(keeper: int, hints: list[int], former: set[int]) -> tuple[int, dict[int, Verdict]]:
+        """The keeper's copies, reached through each other; or, as soon as one is better, that one."""
+        judge, copies = Judge(member(keeper)), {}
+        queue, queued = deque([*hints, *graph[keeper]]), {keeper}
+        while queue:
+            if (number := queue.popleft()) in queued or number not in free:
+                continue
+            queued.add(number)
+            if found := verdict(judge, number):
+                may_keep = not pool.is_against or number < pool.first_own
+                if found.prefers_second and may_keep and number not in former:
+                    return number, copies
+                copies[number] = found
+                queue += graph[number]
+        return keeper, copies
+
+    for start in graph:
+        while start in free and not (pool.is_against and start >= pool.first_own):
+            keeper, former = start, {start}
+            better, copies = gather(keeper, [], former)
+            while better != keeper:
+                hints, keeper = [keeper, *copies], better
+                former.add(keeper)
+                better, copies = gather(keeper, hints, former)
+            if pool.is_against:
+                copies = {number: found for number, found in copies.items() if number >= pool.first_own}
+            free -= {keeper, *copies}
+            stars[keeper] = copies
+    return stars
