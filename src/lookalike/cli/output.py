@@ -1,8 +1,5 @@
 """Results on stdout: a table for people, JSON or CSV for programs. And the files that commands write."""
 
-import csv
-import io
-import json
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -10,12 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from lookalike.cli.terminal import printable, say
+from lookalike.cli.terminal import say
 from lookalike.errors import UsageError
+from lookalike.formats.writing import MAKER, csv_text, json_text, picture_format, readable
 
 Rows = Iterable[Sequence[Any]]
-MAKER = "made by lookalike"
-"""In the metadata of every picture that we write."""
 
 
 def add_output(parser: ArgumentParser, *, html: bool = False) -> Any:
@@ -44,6 +40,14 @@ def target(text: str) -> Path:
     return path
 
 
+def picture_target(text: str) -> Path:
+    try:
+        picture_format(Path(text))
+    except UsageError as error:
+        raise ArgumentTypeError(str(error)) from error
+    return target(text)
+
+
 def write_report(path: Path | None, make: Callable[[Any], str]) -> None:
     """`make` is given the module of reports, which is only imported for this."""
     if path:
@@ -58,18 +62,12 @@ def check_not_input(path: Path | None, *inputs: str | None) -> None:
         raise UsageError(f"{path} is an input of this command; choose another name")
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
-    return "" if value is None else printable(str(value))
-
-
 def print_table(header: Sequence[str], rows: Rows) -> None:
     """Names are never cut short or wrapped, so they can be copied. A column with no values is left out."""
     columns = []
     for title, *values in zip(header, *rows, strict=True):
         if not values or any(value is not None for value in values):
-            cells = [title, *map(_cell, values)]
+            cells = [title, *map(readable, values)]
             align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
             width = max(map(len, cells))
             columns.append([align(cell, width) for cell in cells])
@@ -89,17 +87,9 @@ def write_names(text: str) -> None:
 
 def show(options: Namespace, as_json: Callable[[], Any], header: Sequence[str], rows: Rows) -> None:
     if options.json:
-        text = json.dumps(as_json())
-        if "Infinity" in text or "NaN" in text:
-            text = json.dumps(json.loads(text, parse_constant=lambda name: None))
-        print(text)
+        print(json_text(as_json()))
     elif options.csv:
-        from lookalike.formats.tables import spreadsheet_safe
-
-        table = io.StringIO()
-        cells = ([spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-        csv.writer(table).writerows([header, *cells])
-        write_names(table.getvalue())
+        write_names(csv_text([header, *rows]))
     else:
         print_table(header, rows)
 

@@ -7,15 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from lookalike.formats.writing import printable
 from lookalike.progress import watch_progress
 
 _QUIET_SECONDS = 0.5
 _LINE_SECONDS = 10
-
-
-def printable(text: str) -> str:
-    """A file's name may hold line breaks, terminal escapes or bytes that are not text."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def say(message: str) -> None:

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 import lookalike
 from lookalike.cli import options as shared
-from lookalike.cli.output import add_output, check_not_input, show, target
+from lookalike.cli.output import add_output, check_not_input, picture_target, show
 from lookalike.cli.terminal import say
 
 
@@ -10,7 +10,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("a", help="the query image")
     parser.add_argument("b", help="the other image")
     explain_help = "draw the common squares of a submatrix measure, or else the verified correspondences"
-    parser.add_argument("--explain", metavar="MAP.png", type=target, help=explain_help)
+    parser.add_argument("--explain", metavar="MAP.png", type=picture_target, help=explain_help)
     add_output(parser)
     shared.add_method(parser, "eacsm")
 

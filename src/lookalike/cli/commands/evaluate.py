@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 import lookalike
 from lookalike.cli import options as shared
-from lookalike.cli.output import add_output, check_not_input, is_for_people, show, target, write_report
+from lookalike.cli.output import add_output, check_not_input, is_for_people, picture_target, show, write_report
 from lookalike.cli.terminal import say
 
 _SHOWN_KS = 10
@@ -12,7 +12,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("collection", help=shared.COLLECTION_HELP)
     parser.add_argument("--queries", help="a folder or a stack (default: each image against the others)")
     parser.add_argument("-k", type=int, default=10, help="report precision at 1 to K (default: 10)")
-    parser.add_argument("--plot", metavar="FILE", type=target, help="draw precision at K: .png, .svg or .pdf")
+    parser.add_argument("--plot", metavar="FILE", type=picture_target, help="draw precision at K: .png, .svg or .pdf")
     labels = parser.add_argument_group("labels", "By default, an image's folder, or the label file beside an IDX file.")
     labels.add_argument("--labels", metavar="FILE", help="IDX, .npy, or a table of image,label")
     labels.add_argument("--query-labels", metavar="FILE", help="the same for --queries")
