@@ -215,12 +215,16 @@ def _from_votes(table: Table, roles: dict[str, int], items: list[str], *sides: A
         raise table.error(table.lines[row], f"the count {counts[row]:g} is not from 0 to {MAX_COUNT:g}")
     is_tie = np.zeros(len(winners), bool)
     if "tie" in roles:
-        cells = table.columns[roles["tie"]]
-        for cell in dict.fromkeys(cells):
-            if cell.casefold() not in _IS_TIE:
-                raise table.bad_cell(roles["tie"], cell, "is not 0, 1, yes, no, true or false")
-        is_tie[:] = [_IS_TIE[cell.casefold()] for cell in cells]
+        is_tie[:] = is_tie_column(table, roles["tie"])
     return _from_pairs(table.source, items, winners, losers, counts, is_tie)
+
+
+def is_tie_column(table: Table, column: int) -> list[bool]:
+    cells = table.columns[column]
+    for cell in dict.fromkeys(cells):
+        if cell.casefold() not in _IS_TIE:
+            raise table.bad_cell(column, cell, "is not 0, 1, yes, no, true or false")
+    return [_IS_TIE[cell.casefold()] for cell in cells]
 
 
 def _from_ratings(table: Table, roles: dict[str, int], items: list[str], numbers: Array, authors: Array) -> Judgements:

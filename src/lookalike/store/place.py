@@ -14,7 +14,7 @@ import platformdirs
 from lookalike.errors import StoreError
 from lookalike.store.shelf import open_private
 
-_MARKER = "lookalike-index"
+MARKER = "lookalike-index"
 
 
 def folder_name(collection: Path) -> str:
@@ -28,11 +28,11 @@ def claim(root: Path) -> Path:
     try:
         root.mkdir(0o700, parents=True, exist_ok=True)
         names = os.listdir(root)
-        if names and _MARKER not in names:
+        if names and MARKER not in names:
             raise StoreError(f"{root} holds other files; give --index a new or empty folder")
         if not names:
             root.chmod(0o700)
-            os.close(open_private(root / _MARKER, os.O_CREAT | os.O_WRONLY))
+            os.close(open_private(root / MARKER, os.O_CREAT | os.O_WRONLY))
     except OSError as error:
         raise StoreError(f"cannot keep an index in {root}: {error.strerror}") from error
     return root
