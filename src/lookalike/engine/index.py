@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ from lookalike.store.manifest import Manifest
 
 _NAMED_SKIPS = 20
 _GUESS_SAMPLE = 12
+_KEPT_METHODS = 32
 log = logging.getLogger("lookalike")
 
 
@@ -89,7 +91,13 @@ class Index:
             return ready
 
     def methods_in_use(self) -> list[Method]:
-        return list(dict.fromkeys(method for methods, _ in self._ready.copy() for method in methods))
+        """Less those whose features are given by id, which cannot follow a change of the images."""
+        pairs = (zip(methods, ready.methods, strict=True) for (methods, _), ready in self._ready.copy().items())
+        return [
+            method
+            for method, adapted in dict(chain.from_iterable(pairs)).items()
+            if all(extractor.follows_content for extractor in adapted.extractors)
+        ]
 
     def skipped(self) -> dict[str, str]:
         return {id: record.reason or "" for id, record in self.catalog.files(skipped_only=True).items()}
@@ -110,7 +118,7 @@ class Index:
             return len(other.snapshot), other.snapshot.manifest.facts.get("scan")
 
         same = {old: other for old, other in self._ready.items() if content(other) == content(ready)}
-        self._ready = {**same, key: ready}
+        self._ready = dict([*same.items(), (key, ready)][-_KEPT_METHODS:])
 
     def _prepare(
         self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool, rebuild: bool = False
@@ -183,6 +191,9 @@ class Index:
             used = {*writer.manifest.facts.get("methods", "").split(), *(method.label for method in adapted)}
             if (listed := " ".join(sorted(used))) != writer.manifest.facts.get("methods", ""):
                 writer.commit(writer.manifest.with_facts(methods=listed))
+            models = set(writer.manifest.facts.get("models", "").splitlines())
+            if new := {each.provenance for each in Needs(adapted).extractors} - {"", *models}:
+                writer.commit(writer.manifest.with_facts(models="\n".join(sorted(models | new))))
             # Files that vanished meanwhile can change what `auto` picks.
             with suppress(_Incomplete):
                 return self._opened(writer.manifest, methods, extractors)
@@ -213,7 +224,11 @@ class Index:
 
             def needs_for(unseen: Sequence[str]) -> Needs:
                 guess = cache(partial(self._guess_glyph_share, writer.snapshot(), unseen))
-                return Needs(self._adapted(methods, writer.manifest, lambda: sorted(listing.ids), guess), extractors)
+                # The listing may hold files that will be skipped. A true error comes again, with the final ids.
+                adapted: tuple[Method, ...] = ()
+                with suppress(InputError):
+                    adapted = self._adapted(methods, writer.manifest, lambda: sorted(listing.ids), guess)
+                return Needs(adapted, extractors)
 
             FolderSync(writer, listing).run(needs_for)
         elif isinstance(self.source, Given):

@@ -31,7 +31,9 @@ class Queries:
 
     def extracted(self, extractors: Sequence[Extractor]) -> Extracted:
         if not isinstance(self.images, Snapshot):
-            return extract(self.images, self.keys, extractors)
+            variants = {each: each.for_queries() for each in extractors}
+            found = extract(self.images, self.keys, list(dict.fromkeys(variants.values())))
+            return replace(found, features={each: found.features[variants[each]] for each in variants if found.ids})
         positions = np.asarray(self.keys)
         return Extracted(list(self.keys), {each: self.images.take(each, positions) for each in extractors})
 

@@ -33,6 +33,15 @@ class Extractor(Recipe):
     follows_content: ClassVar[bool] = True
     """Whether a renamed file keeps its features."""
 
+    @property
+    def provenance(self) -> str:
+        """What outside the library decides the features, such as a model's revision. The index records it."""
+        return ""
+
+    def for_queries(self) -> "Extractor":
+        """The variant for images outside the collection, whose ids are not the collection's."""
+        return self
+
     def extract(self, picture: "Picture") -> Arrays:
         """Arrays of one row."""
         raise NotImplementedError

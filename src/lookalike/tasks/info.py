@@ -16,6 +16,7 @@ class Info:
     images: int
     skipped: dict[str, str]
     methods: list[str]
+    models: list[str]
     bytes: int
     segments: int
     index: Path | None
@@ -35,6 +36,7 @@ def info(index: Index, snapshot: Snapshot, verify: bool) -> Info:
         len(snapshot),
         dict(sorted(index.skipped().items())),
         manifest.facts.get("methods", "").split(),
+        manifest.facts.get("models", "").splitlines(),
         sum(bundle.size for bundle in manifest.bundles()),
         len(snapshot.segments),
         index.catalog.root,

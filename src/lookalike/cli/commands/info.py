@@ -19,6 +19,7 @@ def show_info(options: Namespace, info: "Info") -> None:
     rows = [
         ("images", str(info.images)),
         ("methods", ", ".join(info.methods) or "none yet"),
+        *(("model", model) for model in info.models),
         ("size", f"{info.bytes / 1e6:,.1f} MB"),
         ("index", str(info.index)),
         *[("checksums", "all correct")] * info.verified,
