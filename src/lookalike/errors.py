@@ -23,3 +23,7 @@ class StoreError(LookalikeError):
 
 class ClusterError(LookalikeError):
     """The cluster cannot run the job."""
+
+
+class ModelError(LookalikeError):
+    """A pretrained model cannot be fetched or run."""

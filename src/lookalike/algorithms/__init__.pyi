@@ -14,6 +14,7 @@ from . import inverted as inverted
 from . import metrics as metrics
 from . import minhash as minhash
 from . import neighbours as neighbours
+from . import shortlist as shortlist
 from . import sift as sift
 from . import squares as squares
 from . import strokes as strokes

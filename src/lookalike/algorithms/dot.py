@@ -12,7 +12,10 @@ _RUN = 1 << 15
 
 
 def dots(queries: Array, rows: Array) -> Array:
-    """(queries, rows) float64, from uint8 or int8 arrays of shapes (queries, d) and (rows, d)."""
+    """(queries, rows) float64, from uint8 or int8 arrays of shapes (queries, d) and (rows, d).
+
+    int16 serves too, for vectors no longer than 2¹⁵.
+    """
     count, length = rows.shape
     if queries.shape[1] != length:
         raise ValueError(f"vectors of lengths {queries.shape[1]} and {length}")

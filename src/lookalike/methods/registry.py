@@ -11,6 +11,7 @@ from lookalike.methods.auto import Auto
 from lookalike.methods.base import Method
 from lookalike.methods.bov import Bov
 from lookalike.methods.colour import Colour
+from lookalike.methods.embedding import Embedding
 from lookalike.methods.fusion import Fusion
 from lookalike.methods.glyphs import Glyphs
 from lookalike.methods.hamming import Hamming
@@ -30,6 +31,7 @@ _CLASSES: tuple[type[Method], ...] = (
     MinHash,
     Ldm,
     Appearance,
+    Embedding,
     Glyphs,
     Strokes,
     Pixels,
