@@ -9,6 +9,8 @@ from .api.measures import kl_divergence as kl_divergence
 from .api.pairs import compare as compare
 from .api.pairs import match as match
 from .api.ranking import rank as rank
+from .api.viewing import explain as explain
+from .api.viewing import judging as judging
 from .collection import Collection as Collection
 from .errors import ClusterError as ClusterError
 from .errors import InputError as InputError

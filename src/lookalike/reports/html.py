@@ -53,10 +53,13 @@ def _dimensions(image: "Group | Copy") -> str:
 
 
 def duplicates_report(groups: Sequence["Group"], collection: Collection, other: Collection | None = None) -> str:
+    def copy_card(copy: "Copy") -> Card:
+        warning = ["better than the one kept"] * copy.is_better
+        return Card(collection.picture, copy.id, copy.kind, [_dimensions(copy), *warning])
+
     def row(group: "Group") -> Row:
         keep = Card((collection if other is None else other).picture, group.keep, "keep", [_dimensions(group)], True)
-        copies = [Card(collection.picture, c.id, c.kind, [_dimensions(c)]) for c in group.copies[:_ROW_CARDS]]
-        return Row([keep, *copies], 1 + len(group.copies))
+        return Row([keep, *map(copy_card, group.copies[:_ROW_CARDS])], 1 + len(group.copies))
 
     count = sum(copy.is_copy for group in groups for copy in group.copies)
     summary = f"Images: {len(collection):,}. Groups: {len(groups):,}. Copies: {count:,}. No file was changed."

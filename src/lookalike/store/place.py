@@ -15,6 +15,7 @@ from lookalike.errors import StoreError
 from lookalike.store.shelf import open_private
 
 MARKER = "lookalike-index"
+_temporary_places: set[Path] = set()
 
 
 def folder_name(collection: Path) -> str:
@@ -50,4 +51,10 @@ def default_place(collection: Path) -> Path:
     logging.getLogger("lookalike").warning("Cannot write to %s, so this index is not kept; see --index", home)
     temporary = tempfile.mkdtemp(prefix="lookalike-")
     atexit.register(shutil.rmtree, temporary, ignore_errors=True)
-    return claim(Path(temporary))
+    root = claim(Path(temporary))
+    _temporary_places.add(root)
+    return root
+
+
+def is_temporary(root: Path) -> bool:
+    return root in _temporary_places

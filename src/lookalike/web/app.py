@@ -1,0 +1,62 @@
+"""The application: the page, its files and the API, behind the guard."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+from fastapi.staticfiles import StaticFiles
+from jinja2 import PackageLoader
+from starlette.exceptions import HTTPException
+
+from lookalike.collection import Collection
+from lookalike.errors import InputError, LookalikeError, UsageError
+from lookalike.formats.sources import PathLike
+from lookalike.limits import MAX_UPLOAD_BYTES
+from lookalike.methods.registry import MethodLike, method_named
+from lookalike.reports.templating import environment
+from lookalike.web.guard import Guard
+from lookalike.web.messages import answer
+from lookalike.web.routes import duplicates, images, judge, search
+from lookalike.web.site import Site
+
+
+async def _as_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return answer({"error": error.detail}, error.status_code)
+    if isinstance(error, RequestValidationError):
+        return answer({"error": "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())}, 400)
+    return answer({"error": str(error)}, 400 if isinstance(error, UsageError | InputError) else 500)
+
+
+def create_app(
+    collection: Collection, method: MethodLike = "auto", *, votes: PathLike | None = None, token: str | None = None
+) -> FastAPI:
+    """Indexing starts with the application and goes on behind it, so that the page can show its progress."""
+    site = Site(collection, method_named(method), votes)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        threading.Thread(target=site.prepare, name="lookalike-indexing", daemon=True).start()
+        yield
+        site.is_closed = True
+
+    # The framework's own pages of documentation load scripts from the network.
+    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.state.site = site
+    app.add_middleware(Guard, token=token)
+    for kind in (LookalikeError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _as_error)
+    for routes in (images, search, duplicates, judge):
+        app.include_router(routes.router, prefix="/api")
+    app.mount("/static", StaticFiles(packages=[("lookalike.web", "static"), ("lookalike.reports", "static")]))
+    template = environment(PackageLoader("lookalike.web")).get_template("page.html")
+    page = template.render(name=site.name, max_upload_bytes=MAX_UPLOAD_BYTES)
+
+    @app.get("/")
+    async def home() -> Response:
+        return HTMLResponse(page)
+
+    return app

@@ -1,0 +1,51 @@
+"""The collection: its state, its ids and its pictures."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from lookalike.formats.picture import content_digest
+from lookalike.methods.registry import METHODS, summary_of
+from lookalike.reports.thumbnails import thumbnail
+from lookalike.web.messages import Count, Received, Start, answer, integers_in
+
+router = APIRouter()
+
+
+@router.get("/status")
+async def status(call: Received) -> Response:
+    # On the event loop, as every thread may be waiting for the index.
+    return answer(call.site.status())
+
+
+@router.get("/methods")
+async def methods() -> Response:
+    entries = METHODS.items()
+    return answer([{"name": n, "summary": summary_of(m), "lower_is_better": m.lower_is_better} for n, m in entries])
+
+
+@router.post("/update")
+def update(call: Received) -> Response:
+    call.site.update()
+    return answer(call.site.status())
+
+
+@router.get("/images")
+def images(call: Received, start: Start = 0, count: Count = 60) -> Response:
+    collection = call.site.collection
+    return answer({"total": len(collection), "ids": collection.ids_between(start, start + count)})
+
+
+@router.api_route("/thumbnail", methods=["GET", "POST"])
+def small_picture(
+    call: Received, side: Annotated[int, Query(ge=16, le=2048)] = 256, outline: str | None = None
+) -> Response:
+    numbers = [] if outline is None else integers_in(outline, "an outline", 8)
+    with call.site.decoding:
+        picture = call.picture()
+        tag = f'"{content_digest(picture.digest + repr((side, numbers)).encode()).hex()}"'
+        if call.headers.get("if-none-match") == tag:
+            return Response(status_code=304, headers={"ETag": tag})
+        small = thumbnail(picture, side, list(zip(numbers[::2], numbers[1::2], strict=True)))
+    headers = {"ETag": tag, "X-Full-Size": "{},{}".format(*small.full_size)}
+    return Response(small.content, headers=headers, media_type=small.media_type)
