@@ -11,8 +11,19 @@ from lookalike.arrays import Array
 from lookalike.engine.executors import Executor
 from lookalike.engine.index import Index, Ready
 from lookalike.errors import InputError, UsageError
+from lookalike.formats.folders import is_listed
 from lookalike.formats.picture import ImageId, Picture, Region
-from lookalike.formats.sources import Folder, OneImage, PathLike, Source, Stack, StackFile, open_source
+from lookalike.formats.sources import (
+    Folder,
+    OneImage,
+    PathLike,
+    Source,
+    Stack,
+    StackFile,
+    as_array,
+    open_source,
+    read_picture,
+)
 from lookalike.methods.registry import MethodLike, method_named, methods_named
 from lookalike.store import place
 from lookalike.tasks import info, search
@@ -133,7 +144,9 @@ class Collection:
         """Look for changes now, and index for the given methods and for those used so far."""
         given = [] if method is None else methods_named(method, **parameters)
         methods = list(dict.fromkeys(given + self.engine.methods_in_use()))
-        return info.info(self.engine, self.engine.update(methods, rebuild=rebuild).snapshot, verify=False)
+        # An array does not show that it was edited in place, so it is read again.
+        ready = self.engine.update(methods, rebuild=rebuild or self.path is None)
+        return info.info(self.engine, ready.snapshot, verify=False)
 
     def info(self, *, verify: bool = False) -> info.Info:
         """`verify` reads the whole index against its checksums, and raises `StoreError` if it is damaged."""
@@ -143,25 +156,24 @@ class Collection:
         """Bring images in, and give their ids. No file is copied or changed.
 
         A folder takes paths, inside it or anywhere else; an array takes more matrices; and any collection
-        takes back ids that were removed.
+        takes back ids that were removed. A link to an image that is there already adds nothing.
         """
-        source = self.source
-        if isinstance(source, Stack) and np.ndim(images) >= 2:
-            ids = self._append(source, np.asarray(images))
+        source, decisions = self.source, self.engine.decisions
+        if isinstance(source, Stack) and (more := as_array(images)).ndim >= 2:
+            ids = self._append(source, more)
         else:
             ids = self._as_ids(images)
-            returning = set(self.engine.decisions.members(included=False))
-            for id in ids:
-                if str(id) not in returning:
-                    if not isinstance(source, Folder):
-                        raise UsageError(f"row {id} was not removed; a stack file grows by saving it again")
-                    search.one_query(source.path / str(id))
-            self.engine.decisions.set_members(map(str, ids), included=None)
-            # The scan finds the others by itself.
-            outside = [str(id) for id in ids if str(id).startswith((".", "/")) or "/." in str(id)]
-            self.engine.decisions.set_members(outside, included=True)
-        self.update()
-        return ids
+            names, returning = list(map(str, ids)), set(decisions.members(included=False))
+            for name in names:
+                if isinstance(source, Folder):
+                    read_picture(source.path / name)
+                elif name not in returning:
+                    raise UsageError(f"row {name} was not removed, so it cannot come back")
+            decisions.set_members(names, included=None)
+            if isinstance(source, Folder):
+                decisions.set_members((name for name in names if not is_listed(name)), included=True)
+        snapshot = self.engine.update(self.engine.methods_in_use()).snapshot
+        return [id for id in ids if id in snapshot]
 
     def _append(self, stack: Stack, more: Array) -> list[ImageId]:
         if isinstance(stack, StackFile):
@@ -170,16 +182,19 @@ class Collection:
         if more.shape[1:] != stack.array.shape[1:] or (more.dtype.kind in "ui") != (stack.array.dtype.kind in "ui"):
             raise InputError(f"the collection holds {stack.array.dtype} matrices of shape {stack.array.shape[1:]}")
         count = len(stack.array)
-        stack.array = np.concatenate([stack.array, more])
+        stack.array = Stack(np.concatenate([stack.array, more])).array
         return list(range(count, len(stack.array)))
 
     def remove(self, ids: Any) -> None:
         """Leave images out of this and all later results, until `add` brings them back. Files stay untouched."""
         ids = self._as_ids(ids)
+        decisions, snapshot = self.engine.decisions, self.engine.ready().snapshot
+        known = {*self.engine.skipped(), *decisions.members(included=False)}
         for id in ids:
-            self.engine.ready().snapshot.position(id)
-        self.engine.decisions.set_members(map(str, ids), included=False)
-        self.update()
+            if id not in snapshot and str(id) not in known:
+                raise UsageError(f"the collection has no image {id!r}")
+        decisions.set_members(map(str, ids), included=False)
+        self.engine.update(self.engine.methods_in_use())
 
     def _as_ids(self, items: Any) -> list[ImageId]:
         is_many = isinstance(items, Iterable) and not isinstance(items, str)
@@ -192,9 +207,11 @@ class Collection:
                 raise UsageError(f"the ids of a stack are row numbers, not {name!r}")
             return int(str(name))
         root = self.source.path
-        path = root / str(name)
-        if not os.path.lexists(path) and os.path.lexists(str(name)):
-            path = Path(str(name))
+        if not isinstance(name, str | os.PathLike):
+            raise UsageError(f"the ids of a folder are paths, not {type(name).__name__}; save the image as a file")
+        path = root / name
+        if not os.path.lexists(path) and os.path.lexists(elsewhere := os.path.expanduser(name)):
+            path = Path(elsewhere)
         if ".." in path.parts or not path.is_relative_to(root):
             path = path.parent.resolve() / path.name
         return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()

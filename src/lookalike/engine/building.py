@@ -12,7 +12,7 @@ from lookalike.engine.snapshot import component_name, decode_ids, encode_ids
 from lookalike.errors import InputError
 from lookalike.features.base import Extractor
 from lookalike.features.summary import SUMMARY
-from lookalike.formats.sources import Folder, Source, Stack
+from lookalike.formats.sources import Folder, Source
 from lookalike.methods.base import Layout
 from lookalike.store.manifest import (
     DELETED,
@@ -21,6 +21,7 @@ from lookalike.store.manifest import (
     IDS,
     LIVE,
     NAMED_FEATURES,
+    SPARE,
     Bundle,
     Manifest,
     Segment,
@@ -93,27 +94,39 @@ class Builder:
     def missing_extractors(self, segment: Segment) -> list[Extractor]:
         return [extractor for extractor in self.extractors if extractor.key not in segment.components]
 
-    def with_extractors(self, segment: Segment, advance: Advance) -> Segment:
-        """Add the missing features. A file that is no longer what was indexed loses its row."""
+    def with_extractors(self, segment: Segment, advance: Advance) -> tuple[list[Segment], dict[str, InputError]]:
+        """Add the missing features. Gives the segments that take this one's place, and the files that were lost."""
         missing = self.missing_extractors(segment)
         ids = self.shelf.read(segment.components[IDS])[IDS]
-        if isinstance(self.source, Stack):
-            rows = range(ids[0], ids[-1] + 1)
-            return self._with_features(segment, extract(self.source, rows, missing, advance).features)
-        is_folder = isinstance(self.source, Folder)
-        extractors = [*missing, SUMMARY] if is_folder else missing
-        extracted = extract(self.source, decode_ids(ids[segment.live]), extractors, advance)
-        places = np.full(len(ids), -1)
-        if extracted.ids:
-            found = np.searchsorted(ids, encode_ids(extracted.ids))
-            places[found] = np.arange(len(found))
-            if is_folder:
-                indexed = self.shelf.read(segment.components[SUMMARY.key])["digest"][found]
-                places[found[(indexed != extracted.features[SUMMARY]["digest"]).any(axis=1)]] = -1
-            # Deleted rows repeat the first image's features, which nothing reads.
-            filled = {each: take(extracted.features[each], places.clip(0)) for each in missing}
-            segment = self._with_features(segment, filled)
-        return segment.with_state(places < 0, DELETED)
+        if isinstance(self.source, Folder):
+            return self._with_files_read(segment, ids, missing, advance)
+        rows = range(ids[0], ids[-1] + 1)
+        return [self._with_features(segment, extract(self.source, rows, missing, advance).features)], {}
+
+    def _with_files_read(
+        self, segment: Segment, ids: Array, missing: Sequence[Extractor], advance: Advance
+    ) -> tuple[list[Segment], dict[str, InputError]]:
+        """Costly features fill a segment sooner than its old ones did, so the rows that are done may move out."""
+        rows = np.flatnonzero(segment.live)
+        names = decode_ids(ids[rows])
+        extracted = extract(self.source, names, [*missing, SUMMARY], advance, SEGMENT_SECONDS, SEGMENT_BYTES)
+        lost = extracted.skipped
+        tried, rows = rows[: extracted.tried], rows[np.isin(ids[rows], encode_ids(extracted.ids or [""]))]
+        # Lost rows stay spare: their drive may come back.
+        rest = segment.with_state(tried, SPARE)
+        if not len(rows):
+            return [rest], lost
+        indexed = self.shelf.read(segment.components[SUMMARY.key])["digest"][rows]
+        is_same = (indexed == extracted.features[SUMMARY]["digest"]).all(axis=1)
+        lost |= {id: InputError("it changed after the last scan") for id in decode_ids(ids[rows[~is_same]])}
+        if not is_same.any():
+            return [rest], lost
+        features = {each: take(extracted.features.pop(each), np.flatnonzero(is_same)) for each in missing}
+        rows = rows[is_same]
+        if len(rows) == len(ids):
+            return [self._with_features(segment, features)], lost
+        done = self._with_features(self.gathered([Moved(segment, rows, ids[rows])]), features)
+        return [rest.with_state(rows, DELETED), done], lost
 
     def gathered(self, moves: Sequence[Moved]) -> Segment:
         """A segment of rows from others, which have the same features. Nothing is decoded."""

@@ -1,41 +1,56 @@
 """The executor for a Dask cluster whose workers all see the images and the index."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from lookalike import threads
 from lookalike.engine.executors import Advance, Executor, Item, Result
-from lookalike.errors import ClusterError, LookalikeError, UsageError
+from lookalike.errors import AccessError, ClusterError, InputError, LookalikeError, UsageError
+from lookalike.formats.sources import Folder
 
 _CONNECT_SECONDS = 10
 _WORKERLESS_SECONDS = 30
+_WATCH_SECONDS = 5
 # The packages whose versions can change a feature or a score.
 _PACKAGES = ("lookalike", "numpy", "numba", "pillow", "faiss-cpu")
+_TASKS_A_SLOT = 4
+_SHARE = "images and index must be on shared storage, at the same path"
 
 
 def _versions() -> dict[str, str]:
     return {package: version(package) for package in _PACKAGES}
 
 
-def _problem(expected: dict[str, str], paths: Sequence[Path]) -> str | None:
+def _look_at(path: Path) -> str:
+    """A share that is not mounted leaves an empty folder."""
+    try:
+        with os.scandir(path) as entries:
+            return "folder" if any(entries) else "empty folder"
+    except OSError:
+        return "file" if os.access(path, os.R_OK) else "nothing"
+
+
+def _problem(expected: dict[str, str], paths: Mapping[Path, str]) -> str | None:
     """Runs on a worker."""
     for package, found in _versions().items():
         if found != expected[package]:
             return f"runs {package} {found}, and this machine {expected[package]}: install the same version"
-    for path in paths:
-        if not os.access(path, os.R_OK):
-            return f"cannot see {path}: images and index must be on shared storage, at the same path"
+    for path, kind in paths.items():
+        if _look_at(path) != kind:
+            return f"cannot see {path}: {_SHARE}"
     return None
 
 
 _checked: set[str] = set()
 
 
-def _run(expected: dict[str, str], paths: Sequence[Path], function: Callable[[], Result]) -> Result:
+def _run(expected: dict[str, str], paths: Mapping[Path, str], function: Callable[[], Result]) -> Result:
     """Checks again on the worker, which may have joined after the job began."""
     if (key := repr((expected, paths))) not in _checked:
         if problem := _problem(expected, paths):
@@ -54,6 +69,20 @@ def _run_counting(function: Callable[[Item, Advance], Result], item: Item) -> tu
     return function(item, steps.append), sum(steps)
 
 
+def _run_each(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return list(threads.parallel_map(function, items))
+
+
+@contextmanager
+def _failing_as(message: str) -> Iterator[None]:
+    try:
+        yield
+    except LookalikeError:
+        raise
+    except Exception as error:  # Dask has many errors for a lost peer, with no common base.
+        raise ClusterError(f"{message} ({type(error).__name__}: {error})") from error
+
+
 class ClusterExecutor(Executor):
     is_local = False
 
@@ -64,36 +93,32 @@ class ClusterExecutor(Executor):
         except ImportError:
             raise UsageError("--scheduler needs the cluster extra: pip install distributed") from None
         self._expected = _versions()
-        self._paths: tuple[Path, ...] = ()
+        self._paths: dict[Path, str] = {}
         self._client = scheduler
         if isinstance(scheduler, str):
-            try:
+            with _failing_as(f"cannot reach a Dask scheduler at {scheduler}"):
                 self._client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-            except (OSError, ValueError) as error:
-                raise ClusterError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
-
-    def _wait_for_a_worker(self) -> None:
-        try:
-            self._client.wait_for_workers(1, timeout=_WORKERLESS_SECONDS)
-        except Exception as error:  # Dask has many errors for a lost scheduler, with no common base.
-            raise ClusterError(f"the cluster has no workers, or its scheduler is gone ({error})") from error
+        elif not isinstance(scheduler, distributed.Client):
+            raise UsageError(f"scheduler is an address or a Dask client, not {scheduler!r}")
 
     @property
     def slots(self) -> int:
-        self._wait_for_a_worker()
-        return max(1, sum(self._client.nthreads().values()))
+        """Waits a while for a first worker, or for one that replaces the last."""
+        with _failing_as("the cluster has no workers, or its scheduler is gone"):
+            if not (threads_by_worker := self._client.nthreads()):
+                self._client.wait_for_workers(1, timeout=_WORKERLESS_SECONDS)
+                threads_by_worker = self._client.nthreads()
+        return max(1, sum(threads_by_worker.values()))
 
     @property
     def wide_slots(self) -> int:
         return self.slots
 
     def check_sees(self, *paths: Path) -> None:
-        self._wait_for_a_worker()
-        self._paths = tuple(dict.fromkeys(self._paths + paths))
-        try:
-            problems = self._client.run(_problem, self._expected, paths, on_error="return")
-        except Exception as error:
-            raise ClusterError(f"cannot ask the workers; is lookalike installed on all? ({error})") from error
+        _ = self.slots
+        self._paths = {path: _look_at(path) for path in (*self._paths, *paths)}
+        with _failing_as("cannot ask the workers; is lookalike installed on all?"):
+            problems = self._client.run(_problem, self._expected, self._paths, on_error="return")
         for worker, problem in problems.items():
             if isinstance(problem, str):
                 raise ClusterError(f"the worker {worker} {problem}")
@@ -101,29 +126,39 @@ class ClusterExecutor(Executor):
             if problem is not None and not isinstance(problem, OSError):
                 raise ClusterError(f"the worker {worker} cannot run this lookalike: {problem}")
 
-    def _result(self, future: Any) -> Any:
-        while True:
-            try:
-                return future.result(timeout=5)
-            except TimeoutError:
-                self._wait_for_a_worker()
-            except LookalikeError:
-                raise
-            except Exception as error:
-                raise ClusterError(f"a task failed on the cluster: {type(error).__name__}: {error}") from error
+    def check_skipped(self, source: object, skipped: Mapping[str, InputError]) -> None:
+        for id, error in skipped.items():
+            if isinstance(error, AccessError) and isinstance(source, Folder) and os.access(source.path / id, os.R_OK):
+                raise ClusterError(f"a worker cannot see {source.path / id} ({error}): {_SHARE}")
 
-    def _run_all(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
-        def submit(task: Callable[[], Result]) -> Any:
+    def _submit(self, task: Callable[[], Result]) -> Any:
+        with _failing_as("cannot send a task to the cluster"):
             # One callable, so that Dask does not search the arguments for its own keys.
             return self._client.submit(partial(_run, self._expected, self._paths, task), pure=False)
 
-        return threads.in_order(submit, self._result, tasks, 4 * self.slots)
+    def _result(self, future: Any) -> Any:
+        with _failing_as("a task failed on the cluster"):
+            while True:
+                try:
+                    return future.result(timeout=_WATCH_SECONDS)
+                except TimeoutError:
+                    if future.status == "error":
+                        raise
+                    _ = self.slots  # Dask itself would wait for ever on a cluster with no workers.
+
+    def _run_all(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        return threads.in_order(self._submit, self._result, tasks, _TASKS_A_SLOT * self.slots)
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         if len(items) == 1:
             # The other workers are idle, so a lone task may use its whole machine.
             return self._run_all([partial(function, items[0])])
         return self._run_all(partial(_run_serially, function, item) for item in items)
+
+    def map_brief(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        step = max(1, -(-len(items) // (_TASKS_A_SLOT * self.slots)))
+        runs = [items[start : start + step] for start in range(0, len(items), step)]
+        return chain.from_iterable(self.map(partial(_run_each, function), runs))
 
     def map_wide(
         self, function: Callable[[Item, Advance], Result], items: Iterable[Item], advance: Advance

@@ -18,10 +18,8 @@ from lookalike.features.summary import SUMMARY
 from lookalike.formats.folders import Listing, settle
 from lookalike.formats.images import reads_heif
 from lookalike.formats.sources import Source
-from lookalike.store.manifest import DELETED, SPARE, FileRecord, Segment
+from lookalike.store.manifest import DELETED, RETRY, SPARE, FileRecord, Segment
 
-_RETRY = 0
-"""The signature of a file that the next scan must try again."""
 _HASH_CHUNK = 64
 
 
@@ -53,7 +51,7 @@ class FolderSync:
             or record.signature != (signature ^ self.skip_mark if record.reason else signature)
         ]
         self.pending: dict[str, FileRecord | None] = dict.fromkeys(known.keys() - self.signatures.keys())
-        self.pending |= {id: FileRecord(_RETRY, reason) for id, reason in listing.unreadable.items()}
+        self.pending |= {id: FileRecord(RETRY, reason) for id, reason in listing.unreadable.items()}
         self.rows = {
             id: (segment.name, row)
             for segment in writer.manifest.segments
@@ -133,10 +131,11 @@ class FolderSync:
             left: list[str] = []
             results = executor.map_wide(builder.from_files, batches, advance)
             for batch, (segment, tried, skipped) in zip(batches, results, strict=True):
+                executor.check_skipped(builder.source, skipped)
                 for id, error in skipped.items():
                     may_pass = isinstance(error, AccessError)
                     self.is_complete &= not may_pass
-                    signature = _RETRY if may_pass else self.signatures[id] ^ self.skip_mark
+                    signature = RETRY if may_pass else self.signatures[id] ^ self.skip_mark
                     self.pending[id] = FileRecord(signature, str(error))
                 self._commit(segment, [id for id in batch[:tried] if id not in skipped])
                 left += batch[tried:]

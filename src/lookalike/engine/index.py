@@ -1,14 +1,13 @@
 """The Index: gives snapshots that are ready for a method, and writes only when one is not."""
 
 import logging
-import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -28,6 +27,9 @@ from lookalike.methods.base import Method, Traits
 from lookalike.store.catalog import Catalog, StoredCatalog
 from lookalike.store.decisions import Decisions
 from lookalike.store.manifest import Manifest
+from lookalike.store.place import MARKER
+
+Result = TypeVar("Result")
 
 _NAMED_SKIPS = 20
 _GUESS_SAMPLE = 12
@@ -64,7 +66,8 @@ class Index:
         self.source, self.executor = source, executor
         self.catalog = StoredCatalog(root) if root else Catalog()
         self.decisions = Decisions(root)
-        self._wants_scan = scan
+        self._wants_scan = self._keeps_models_current = scan
+        self._reported: dict[str, str] = {}
         self._lock = threading.Lock()
         self._ready: dict[tuple[Any, ...], Ready] = {}
 
@@ -80,8 +83,7 @@ class Index:
 
     def update(self, methods: Sequence[Method], *, rebuild: bool = False) -> Ready:
         with self._lock:
-            if isinstance(self.source, StackFile):
-                self.source = StackFile(self.source.path)
+            self._keeps_models_current = True
             ready = self._prepare(methods, (), scan=True, rebuild=rebuild)
             fresh = {
                 ((method,), ()): Ready(ready.snapshot, (adapted,))
@@ -103,13 +105,16 @@ class Index:
         return {id: record.reason or "" for id, record in self.catalog.files(skipped_only=True).items()}
 
     def verify(self) -> None:
-        """Read every stored file through, against its checksum. The lock keeps a writer from sweeping any."""
-        with self.catalog.writing():
-            bundles = list(self.catalog.manifest().bundles())
+        """Read every stored file through, against its checksum."""
+
+        def check(manifest: Manifest) -> None:
+            bundles = list(manifest.bundles())
             advance = progress.stage("Verifying", len(bundles))
             for bundle in bundles:
                 self.catalog.shelf.read(bundle, verify=True)
                 advance(1)
+
+        self._on_last_commit(check)
 
     def _keep(self, key: tuple[Any, ...], ready: Ready) -> None:
         """Another process may have changed the images. No method is then left with the older ones."""
@@ -124,18 +129,17 @@ class Index:
         self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool, rebuild: bool = False
     ) -> Ready:
         if isinstance(self.source, Folder | StackFile) and self.catalog.root:
-            self.executor.check_sees(self.source.path, self.catalog.root)
-        try:
-            if rebuild:
-                raise _Incomplete
-            ready = self._read(methods, extractors, scan)
-        except _Incomplete:
+            self.executor.check_sees(self.source.path, self.catalog.root / MARKER)
+        ready = None if rebuild else self._read(methods, extractors, scan)
+        writes = ready is None
+        if ready is None:
             with self.catalog.writing(rebuild=rebuild):
                 ready = self._write(methods, extractors, scan)
         self.catalog.shelf.forget_others(ready.snapshot.manifest)
-        if scan:
+        if scan or writes:
             self._wants_scan = False
-            report_skipped(self.skipped())
+            before, self._reported = self._reported, self.skipped()
+            report_skipped({id: reason for id, reason in self._reported.items() if scan or id not in before})
         return ready
 
     def _manifest(self) -> Manifest:
@@ -145,18 +149,26 @@ class Index:
             raise StoreError(f"the index in {self.catalog.root} is not of a {kind}; choose another with --index")
         return manifest
 
-    def _read(self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool) -> Ready:
-        """From the last commit, without the lock."""
+    def _on_last_commit(self, read: Callable[[Manifest], Result]) -> Result:
+        """Without the lock, so a writer may sweep files of the generation meanwhile; then on to the next."""
         while True:
             manifest = self._manifest()
-            if not manifest.generation or (scan and self._scan()[0] != manifest.facts.get("scan")):
-                raise _Incomplete
             try:
-                return self._opened(manifest, methods, extractors)
+                return read(manifest)
             except StoreError:
-                # A writer may have swept files of this generation since it was read.
                 if self.catalog.manifest().generation == manifest.generation:
                     raise
+
+    def _read(self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool) -> Ready | None:
+        """None if the last commit lacks something."""
+
+        def read(manifest: Manifest) -> Ready | None:
+            if manifest.generation and (not scan or self._scan()[0] == manifest.facts.get("scan")):
+                with suppress(_Incomplete):
+                    return self._opened(manifest, methods, extractors)
+            return None
+
+        return self._on_last_commit(read)
 
     def _opened(self, manifest: Manifest, methods: Sequence[Method], extractors: Sequence[Extractor]) -> Ready:
         snapshot = Snapshot(self.catalog.shelf, manifest, self.executor)
@@ -168,7 +180,7 @@ class Index:
             raise _Incomplete
         snapshot.load([*recipes, *needs.trainers])
         # While a scan is under way its writer will retrain, and readers must not wait for that.
-        is_settled = len(snapshot) and manifest.facts.get("scan")
+        is_settled = self._keeps_models_current and len(snapshot) and manifest.facts.get("scan")
         if is_settled and any(is_outgrown(snapshot, trainer) for trainer in needs.trainers):
             raise _Incomplete
         return Ready(snapshot, adapted)
@@ -185,19 +197,14 @@ class Index:
             writer.complete(Needs([], [SUMMARY]))
             return _glyph_share(writer.snapshot())
 
-        while True:
+        # Files that vanish meanwhile can change what a method adapts to, so each pass but the last loses images.
+        count = None
+        while count != (count := len(writer.snapshot())):
+            glyph_share.cache_clear()
             adapted = self._adapted(methods, writer.manifest, writer.snapshot().ids, glyph_share)
             writer.complete(Needs(adapted, extractors))
-            used = {*writer.manifest.facts.get("methods", "").split(), *(method.label for method in adapted)}
-            if (listed := " ".join(sorted(used))) != writer.manifest.facts.get("methods", ""):
-                writer.commit(writer.manifest.with_facts(methods=listed))
-            models = set(writer.manifest.facts.get("models", "").splitlines())
-            if new := {each.provenance for each in Needs(adapted).extractors} - {"", *models}:
-                writer.commit(writer.manifest.with_facts(models="\n".join(sorted(models | new))))
-            # Files that vanished meanwhile can change what `auto` picks.
-            with suppress(_Incomplete):
-                return self._opened(writer.manifest, methods, extractors)
-            glyph_share.cache_clear()
+        writer.record(adapted)
+        return self._opened(writer.manifest, methods, extractors)
 
     def _scan(self) -> tuple[str, Listing | None]:
         """A fingerprint of the collection as it is now."""
@@ -206,10 +213,7 @@ class Index:
             listing = list_folder(source.path, self.decisions.members(included=True), removed)
             return scan_fingerprint(listing), listing
         if isinstance(source, StackFile):
-            try:
-                status = os.stat(source.path)
-            except OSError as error:
-                raise InputError(f"cannot read {source.path}: {error.strerror}") from error
+            status = source.status()
             settle(status.st_ctime_ns)
             state = signature(status)
         else:
@@ -235,8 +239,6 @@ class Index:
             segment = writer.builder(Needs([])).bare(np.arange(len(self.source.pictures)))
             writer.commit(Manifest(segments=(segment,), facts={"scan": scan}))
         else:
-            if isinstance(self.source, StackFile):
-                self.source = writer.source = StackFile(self.source.path)
             assert isinstance(self.source, Stack)
             sync_stack(writer, self.source, list(map(int, self.decisions.members(included=False))), scan)
 

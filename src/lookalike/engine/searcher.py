@@ -11,6 +11,7 @@ from lookalike import progress
 from lookalike.engine.extraction import Extracted, extract
 from lookalike.engine.index import report_skipped
 from lookalike.engine.snapshot import Snapshot
+from lookalike.errors import InputError
 from lookalike.features.base import Extractor
 from lookalike.formats.sources import Given, Source, Stack, StackFile
 from lookalike.methods.base import Hits, Method
@@ -50,13 +51,13 @@ def _keep(key: Any, hits: Hits) -> Hits:
 
 def _search_batch(
     snapshot: Snapshot, method: Method, k: int, reduce: Callable[[Any, Hits], Result], batch: Queries
-) -> tuple[list[tuple[Any, Result]], dict[str, str]]:
+) -> tuple[list[tuple[Any, Result]], dict[str, InputError]]:
     extracted = batch.extracted(method.extractors)
     found = [_NO_HITS] * len(extracted.ids)
     if extracted.ids and len(snapshot):
         found = method.search(snapshot, extracted.features, min(k, len(snapshot)))
     results = [(key, reduce(key, hits)) for key, hits in zip(extracted.ids, found, strict=True)]
-    return results, {id: str(error) for id, error in extracted.skipped.items()}
+    return results, extracted.skipped
 
 
 def search_reduced(
@@ -75,7 +76,8 @@ def search_reduced(
     run = map if queries.is_in_memory and not executor.is_local else executor.map_batches
     skipped: dict[str, str] = {}
     for results, unread in run(task, batches):
-        skipped |= unread
+        executor.check_skipped(queries.images, unread)
+        skipped |= {id: str(error) for id, error in unread.items()}
         advance(len(results) + len(unread))
         yield from results
     report_skipped(skipped)

@@ -2,8 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
+from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
@@ -33,7 +35,7 @@ def component_name(recipe: Recipe, manifest: Manifest) -> str | None:
     """A trained layout's name holds its model's, so two vocabularies cannot mix. None without a model."""
     if isinstance(recipe, Layout) and recipe.trainer:
         model = manifest.models.get(recipe.trainer.key)
-        return model and f"{recipe.key}@{model_name(model)}"
+        return f"{recipe.key}@{model_name(model)}" if model else None
     return recipe.key
 
 
@@ -116,23 +118,31 @@ class Snapshot(_Memory):
 
     def position(self, id: ImageId) -> int:
         ids = self._order[0]
-        if len(ids) and isinstance(id, str) == (ids.dtype.kind == "S"):
-            position = int(np.searchsorted(ids, encode_ids([id])[0]))
-            if self.ids(slice(position, position + 1)) == [id]:
-                return position
+        if isinstance(id, str if ids.dtype.kind == "S" else Integral):
+            with suppress(UnicodeEncodeError):
+                position = int(np.searchsorted(ids, encode_ids([id])[0]))
+                if self.ids(slice(position, position + 1)) == [id]:
+                    return position
         raise UsageError(f"the collection has no image {id!r}")
 
-    def load(self, recipes: Iterable[Recipe]) -> None:
-        """Map the files now, so that a later writer's sweep cannot take them away."""
-        for recipe in recipes:
-            for part in self.parts:
+    def __contains__(self, id: ImageId) -> bool:
+        try:
+            self.position(id)
+        except UsageError:
+            return False
+        return True
+
+    def load(self, recipes: Sequence[Recipe]) -> None:
+        """Map these and the ids now, so that a later writer's sweep cannot take them away."""
+        for part in self.parts:
+            for recipe in recipes:
                 part[recipe]
 
     def model(self, trainer: Trainer) -> Arrays:
         return self.parts[0][trainer]
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> Iterator[Result]:
-        return self.executor.map(partial(_on_part, self, function, arguments), range(len(self.segments)))
+        return self.executor.map_brief(partial(_on_part, self, function, arguments), range(len(self.segments)))
 
     def take(self, extractor: Extractor, positions: Array) -> Arrays:
         _, rows, starts = self._order
@@ -154,16 +164,17 @@ def _on_part(snapshot: Snapshot, function: Callable[..., Result], arguments: Any
 
 
 _WORKER_SNAPSHOTS = 4
-_worker_snapshots: dict[str, Snapshot] = {}
+_worker_snapshots: dict[Hashable, Snapshot] = {}
 _worker_lock = threading.Lock()
 
 
 def _on_worker(shelf: Shelf, manifest: Manifest) -> Snapshot:
     """A worker keeps its latest snapshots, with their mappings and weights, between tasks."""
+    key = shelf.root, manifest.generation
     with _worker_lock:
-        if manifest.generation not in _worker_snapshots:
+        if key not in _worker_snapshots:
             if len(_worker_snapshots) >= _WORKER_SNAPSHOTS:
                 del _worker_snapshots[next(iter(_worker_snapshots))]
             shelf.forget_others(manifest)
-            _worker_snapshots[manifest.generation] = Snapshot(shelf, manifest, Executor())
-        return _worker_snapshots[manifest.generation]
+            _worker_snapshots[key] = Snapshot(shelf, manifest, Executor())
+        return _worker_snapshots[key]

@@ -12,13 +12,13 @@ from lookalike.arrays import Array
 from lookalike.engine import building
 from lookalike.engine.building import Builder, Moved
 from lookalike.engine.executors import Executor
-from lookalike.engine.snapshot import Snapshot, decode_ids, model_name
+from lookalike.engine.snapshot import Snapshot, model_name
 from lookalike.features.base import Extractor
 from lookalike.features.summary import SUMMARY
 from lookalike.formats.sources import Folder, Source
 from lookalike.methods.base import Layout, Method, Trainer
 from lookalike.store.catalog import Catalog, FileChanges
-from lookalike.store.manifest import DERIVED, IDS, Bundle, Manifest, Segment
+from lookalike.store.manifest import DERIVED, IDS, RETRY, Bundle, FileRecord, Manifest, Segment
 
 _SAMPLE = "sample"
 _MIN_KNOWN_SAMPLE = 0.6
@@ -32,6 +32,7 @@ class Needs:
         self.layouts: list[Layout] = list(dict.fromkeys(each for method in methods for each in method.layouts))
         self.trainers = list(dict.fromkeys(layout.trainer for layout in self.layouts if layout.trainer))
         wanted = [*extractors, *(each for method in methods for each in method.extractors)]
+        wanted += [each.extractor for each in self.layouts] + [each.extractor for each in self.trainers]
         self.extractors = list(dict.fromkeys([*wanted, SUMMARY] if self.trainers else wanted))
 
 
@@ -91,15 +92,27 @@ class Writer:
         if outgrown:
             self._switch_models(models)
 
+    def record(self, methods: Sequence[Method]) -> None:
+        """Note the methods and outside models that the index serves, for `info`."""
+        facts = self.manifest.facts
+        labels = {*facts.get("methods", "").split(), *(method.label for method in methods)}
+        models = {*facts.get("models", "").splitlines(), *(each.provenance for each in Needs(methods).extractors)}
+        noted = self.manifest.with_facts(methods=" ".join(sorted(labels)), models="\n".join(sorted(models - {""})))
+        if noted.facts != facts:
+            self.commit(noted)
+
     def _add_features(self, builder: Builder) -> None:
-        todo = [segment for segment in self.snapshot().segments if builder.missing_extractors(segment)]
-        advance = progress.stage("Reading images", sum(segment.live_count for segment in todo))
-        done = self.executor.map_wide(builder.with_extractors, todo, advance)
-        for before, after in zip(todo, done, strict=True):
-            manifest = self.manifest.with_segments([after])
-            # Files that changed since the last scan are left for the next one.
-            lost = decode_ids(self.ids(before)[before.live & ~after.live])
-            self.commit(manifest.with_facts(scan="") if lost else manifest, dict.fromkeys(lost))
+        def lacking() -> list[Segment]:
+            return [segment for segment in self.snapshot().segments if builder.missing_extractors(segment)]
+
+        advance = progress.stage("Reading images", sum(segment.live_count for segment in lacking()))
+        while todo := lacking():
+            for segments, lost in self.executor.map_wide(builder.with_extractors, todo, advance):
+                self.executor.check_skipped(self.source, lost)
+                manifest = self.manifest.with_segments(segments)
+                # Files that changed since the last scan are left for the next one.
+                records = {id: FileRecord(RETRY, str(error)) for id, error in lost.items()}
+                self.commit(manifest.with_facts(scan="") if lost else manifest, records)
 
     def _add_layouts(self, builder: Builder) -> None:
         todo = [segment for segment in self.snapshot().segments if builder.missing_layouts(segment)]

@@ -19,6 +19,12 @@ IMAGE_SUFFIXES = tuple(
 _SYSTEM_FOLDERS = {"@eaDir", "@Recycle", "#recycle", "$RECYCLE.BIN", "System Volume Information", "__MACOSX"}
 
 
+def is_listed(id: str) -> bool:
+    """Whether a scan finds a file of this id by itself."""
+    is_hidden = any(not name or name[0] == "." or name in _SYSTEM_FOLDERS for name in id.split("/"))
+    return not is_hidden and id.lower().endswith(IMAGE_SUFFIXES)
+
+
 def signature(status: os.stat_result) -> int:
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
@@ -57,10 +63,12 @@ class _Walk:
         # Ancestors count as seen, so that a link to `..` brings in nothing from outside.
         self.seen = {(status.st_dev, status.st_ino) for status in map(os.stat, root.parents)}
         self.inodes: dict[int, set[int]] = {}
-        self.links: list[str] = []
+        self.hard_links: list[tuple[str, os.stat_result]] = []
+        self.file_links: list[str] = []
+        self.folder_links: list[str] = []
 
     def folder(self, prefix: str) -> None:
-        """Walk real folders. Whatever may be a second name for something waits in `links`."""
+        """Walk real folders. Whatever may be a second name for something waits for `follow_links`."""
         pending = deque([prefix])
         while pending:
             prefix = pending.popleft()
@@ -90,14 +98,17 @@ class _Walk:
                     self.listing.unreadable[prefix + name] = str(error.strerror)
                     continue
                 if status.st_nlink > 1:
-                    self.links.append(prefix + name)
+                    self.hard_links.append((prefix + name, status))
                 else:
                     inodes.add(status.st_ino)
                     self._add(prefix + name, status)
             elif entry.is_dir(follow_symlinks=False):
                 subfolders.append(f"{prefix}{name}/")
-            elif entry.is_symlink() and (name.lower().endswith(IMAGE_SUFFIXES) or os.path.isdir(entry)):
-                self.links.append(prefix + name)
+            elif entry.is_symlink():
+                if os.path.isdir(entry):
+                    self.folder_links.append(f"{prefix}{name}/")
+                elif name.lower().endswith(IMAGE_SUFFIXES):
+                    self.file_links.append(prefix + name)
         return subfolders
 
     def _add(self, id: str, status: os.stat_result) -> None:
@@ -109,23 +120,26 @@ class _Walk:
             if status.st_ctime_ns > listing.latest_change_ns:
                 listing.latest_change_ns = status.st_ctime_ns
 
-    def follow_links(self) -> None:
+    def _add_once(self, id: str, status: os.stat_result) -> None:
+        inodes = self.inodes.setdefault(status.st_dev, set())
+        if status.st_ino not in inodes or not status.st_ino:
+            inodes.add(status.st_ino)
+            self._add(id, status)
+
+    def follow_links(self, added: Iterable[str]) -> None:
         """Of several names for one file, a real one wins, and then the first by id."""
-        while self.links:
-            paths, self.links = {id: os.path.join(self.root, id) for id in self.links}, []
-            for is_symlink, id in sorted((os.path.islink(path), id) for id, path in paths.items()):
-                if is_symlink and os.path.isdir(paths[id]):
-                    self.folder(id + "/")
-                    continue
-                try:
-                    status = os.stat(paths[id])
-                except OSError as error:
-                    self.listing.unreadable[id] = str(error.strerror)
-                    continue
-                inodes = self.inodes.setdefault(status.st_dev, set())
-                if status.st_ino not in inodes:
-                    inodes.add(status.st_ino)
-                    self._add(id, status)
+        in_real_folders = len(self.hard_links)
+        while self.folder_links:
+            prefixes, self.folder_links = sorted(self.folder_links), []
+            for prefix in prefixes:
+                self.folder(prefix)
+        for id, status in sorted(self.hard_links[:in_real_folders]) + sorted(self.hard_links[in_real_folders:]):
+            self._add_once(id, status)
+        for id in [*sorted(self.file_links), *added]:
+            try:
+                self._add_once(id, os.stat(os.path.join(self.root, id)))
+            except OSError as error:
+                self.listing.unreadable[id] = str(error.strerror)
 
 
 def list_folder(root: Path, added: Iterable[str] = (), removed: Iterable[str] = ()) -> Listing:
@@ -135,7 +149,5 @@ def list_folder(root: Path, added: Iterable[str] = (), removed: Iterable[str] = 
         walk.folder("")
     except OSError as error:
         raise InputError(f"cannot read the folder {root}: {error.strerror}") from error
-    walk.follow_links()
-    walk.links = list(added)
-    walk.follow_links()
+    walk.follow_links(added)
     return walk.listing

@@ -51,15 +51,19 @@ def _heif_format() -> tuple[str, ...]:
 
 
 @contextmanager
-def opened(data: bytes, max_pixels: int = MAX_PIXELS) -> Iterator[Image.Image]:
-    """The image in a file's bytes, not yet decoded. Any failure inside the block is an `InputError`."""
+def opened(data: bytes, max_pixels: int = MAX_PIXELS, *, reduces: bool = False) -> Iterator[Image.Image]:
+    """The image in a file's bytes, not yet decoded. Any failure inside the block is an `InputError`.
+
+    Large images take turns, to bound memory; a baseline JPEG that the caller `reduces` needs little.
+    """
     is_heif = data[4:8] == b"ftyp" and data[8:12] in _HEIF_BRANDS
     too_large = f"over the limit of {max_pixels // 1_000_000} megapixels"
     try:
         image = Image.open(io.BytesIO(data), formats=_FORMATS + (_heif_format() if is_heif else ()))
         if image.width * image.height > max_pixels:
             raise InputError(f"{image.width}×{image.height} pixels is {too_large}")
-        if image.width * image.height > _LARGE_PIXELS:
+        is_light = reduces and image.format in ("JPEG", "MPO") and not image.info.get("progressive")
+        if image.width * image.height > _LARGE_PIXELS and not is_light:
             with _one_large_image:
                 yield image
         else:
@@ -84,6 +88,8 @@ def normalised(image: Image.Image, side: int | None, *, own: bool = True) -> tup
     `own` permits decoding a JPEG at a reduced scale, which alters `image`.
     """
     size = image.size
+    if 0 in size:
+        raise InputError("the image has no pixels")
     if own and side and max(size) >= 2 * side:
         image.draft(None, _fitted(size, side))
     drafted = image.size != size
@@ -139,14 +145,17 @@ def to_8_bit(values: Array) -> Array:
     if values.dtype == np.uint8:
         return values
     is_fraction = values.dtype.kind in "fb"
-    values = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
+    with np.errstate(over="ignore", invalid="ignore"):
+        values = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
     low, high = float(values.min()), float(values.max())
     scales = (1, 255, 1023, 4095, 16383, 65535)[0 if is_fraction else 1 :]
     # Resampled floats overshoot their range a little.
     slack = 0.25 * is_fraction
     white = next((scale for scale in scales if high <= scale * (1 + slack)), high)
     if low < -slack * white:
-        values -= low
-        white = (high - low) or 1
+        # Halved, as the whole span may not fit the type.
+        values /= 2
+        values -= low / 2
+        white = (high - low) / 2 or 1
     values *= 255 / white
     return np.rint(values.clip(0, 255, out=values), out=values).astype(np.uint8)

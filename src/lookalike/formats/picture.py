@@ -63,7 +63,7 @@ class Picture:
     def decode(self, side: int | None = None) -> tuple[Array, tuple[int, int]]:
         """Upright 8-bit pixels no longer than `side`, and the (width, height) at full size."""
         if isinstance(self.content, bytes):
-            with opened(self.content) as image:
+            with opened(self.content, reduces=side is not None) as image:
                 return normalised(image, side)
         return normalised(self.content, side, own=False)
 

@@ -3,9 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -54,6 +53,8 @@ class Stack:
         return np.stack([to_8_bit(matrix) for matrix in block])
 
     def picture(self, id: ImageId) -> Picture:
+        if not 0 <= int(id) < len(self.array):
+            raise InputError("the stack has no such row")
         return Picture.of_array(self.block(int(id), int(id) + 1)[0], id)
 
 
@@ -63,17 +64,21 @@ class StackFile(Stack):
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    @cached_property
-    def array(self) -> Array:  # type: ignore[override]
-        return _as_stack(read_array(self.path), str(self.path))
+    def status(self) -> os.stat_result:
+        try:
+            return self.path.stat()
+        except OSError as error:
+            raise InputError(f"cannot read {self.path}: {error.strerror}") from error
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _shared_stack_file, (self.path, signature(self.path.stat()))
+    @property
+    def array(self) -> Array:  # type: ignore[override]
+        """Of the file as it is now: touching the old mapping of a file that shrank would end the process."""
+        return _mapped_stack(self.path, signature(self.status()))
 
 
 @lru_cache(4)
-def _shared_stack_file(path: Path, signature: int) -> StackFile:
-    return StackFile(path)
+def _mapped_stack(path: Path, signature: int) -> Array:
+    return _as_stack(read_array(path), str(path))
 
 
 Source = Folder | Stack | Given
@@ -93,10 +98,17 @@ def _as_stack(array: Array, name: str) -> Array:
     return array
 
 
+def as_array(values: object) -> Array:
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise InputError("the images of an array must all have the same shape") from error
+
+
 def open_source(images: PathLike | Array) -> Folder | Stack:
     """A collection, from a folder, a stack file or an array."""
     if not isinstance(images, str | os.PathLike):
-        return Stack(np.asarray(images))
+        return Stack(as_array(images))
     path = Path(images).expanduser()
     if not os.fspath(images) or not os.path.exists(path):
         raise InputError(f"no such folder or file: {os.fspath(images)}")
@@ -131,8 +143,8 @@ def read_picture(image: OneImage) -> Picture:
         elif isinstance(image, bytes | Image.Image):
             picture = Picture(image)
         else:
-            picture = Picture.of_array(np.asarray(image))
+            picture = Picture.of_array(as_array(image))
         _ = picture.pixels
-    except (InputError, OSError) as error:
+    except (ValueError, OSError) as error:
         raise InputError(f"cannot read {name}: {error}") from error
     return picture

@@ -6,7 +6,7 @@ import os
 import platform
 import sqlite3
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,8 +21,9 @@ _SCHEMA = """
 CREATE TABLE head (generation TEXT NOT NULL, body TEXT NOT NULL, checksum INTEGER NOT NULL);
 CREATE TABLE segments (name TEXT PRIMARY KEY, states BLOB NOT NULL, body TEXT NOT NULL);
 CREATE TABLE files (id BLOB PRIMARY KEY, signature INTEGER NOT NULL, reason TEXT) WITHOUT ROWID;
-CREATE TABLE skipped (id BLOB PRIMARY KEY)
+CREATE INDEX skipped ON files (id) WHERE reason IS NOT NULL
 """
+_SKIPPED = "FROM files WHERE reason IS NOT NULL"
 
 FileChanges = Mapping[str, FileRecord | None]
 
@@ -77,23 +78,22 @@ class StoredCatalog(Catalog):
         if head is None:
             return Manifest()
         generation, body, checksum = head
-        if generation == self._manifest.generation:
-            return self._manifest
+        if generation == (known := self._manifest).generation:
+            return known
         rows = database.execute("SELECT name, states, body FROM segments").fetchall()
-        if checksum != _checksum(generation, body) + sum(_checksum(*row) for row in rows):
+        if checksum != _checksum([(generation, body), *rows, *_skipped(database)]):
             raise ValueError("wrong checksum")
         segments = []
         for name, states, text in rows:
             origin, components = json.loads(text)
             segments.append(Segment(name, zlib.decompress(states), _bundles(components), origin))
         facts, models = json.loads(body)
-        self._manifest = Manifest(generation, tuple(segments), _bundles(models), facts)
-        return self._manifest
+        self._manifest = manifest = Manifest(generation, tuple(segments), _bundles(models), facts)
+        return manifest
 
     def files(self, *, skipped_only: bool = False) -> dict[str, FileRecord]:
-        table = "skipped CROSS JOIN files USING (id)" if skipped_only else "files"
         with self._transaction() as database:
-            rows = database.execute(f"SELECT id, signature, reason FROM {table}")
+            rows = database.execute(f"SELECT id, signature, reason {_SKIPPED if skipped_only else 'FROM files'}")
             return {os.fsdecode(id): FileRecord(signature, reason) for id, signature, reason in rows}
 
     def commit(self, manifest: Manifest, files: FileChanges | None = None) -> Manifest:
@@ -104,13 +104,15 @@ class StoredCatalog(Catalog):
             gone = database.execute("DELETE FROM head RETURNING generation, body").fetchall()
             for segment in before - after:
                 query = "DELETE FROM segments WHERE name = ? RETURNING name, states, body"
-                gone += database.execute(query, (segment.name,)).fetchall()
+                (row,) = database.execute(query, (segment.name,)).fetchall()
+                gone.append(row)
             added = [_segment_row(segment) for segment in manifest.segments if segment not in before]
             database.executemany("INSERT INTO segments VALUES (?, ?, ?)", added)
             head = manifest.generation, json.dumps([manifest.facts, _plain(manifest.models)])
-            checksum += sum(_checksum(*row) for row in [head, *added]) - sum(_checksum(*row) for row in gone)
-            database.execute("INSERT INTO head VALUES (?, ?, ?)", (*head, checksum))
+            gone += _skipped(database)
             _write_files(database, files or {})
+            checksum += _checksum([head, *added, *_skipped(database)]) - _checksum(gone)
+            database.execute("INSERT INTO head VALUES (?, ?, ?)", (*head, checksum))
         self._manifest = manifest
         return manifest
 
@@ -156,16 +158,23 @@ class StoredCatalog(Catalog):
             logging.getLogger("lookalike").warning("Waiting for %s, which is writing to %s", who, self.root)
             lock.acquire()
         try:
-            with open(holder, "w", opener=open_private) as file:
+            # On a full disk the writer must still get to sweep.
+            with suppress(OSError), open(holder, "w", opener=open_private) as file:
                 file.write(f"process {os.getpid()} on {platform.node()}")
             yield
         finally:
+            holder.unlink(missing_ok=True)
             lock.release()
 
 
-def _checksum(*values: str | bytes) -> int:
-    """SQLite does not notice a changed byte inside a value."""
-    return zlib.crc32(b"".join(value.encode() if isinstance(value, str) else value for value in values))
+def _checksum(rows: Iterable[Iterable[str | bytes]]) -> int:
+    """SQLite does not notice a changed byte inside a value. A sum lets a commit touch only its own rows."""
+    return sum(zlib.crc32(b"".join(each.encode() if isinstance(each, str) else each for each in row)) for row in rows)
+
+
+def _skipped(database: sqlite3.Connection) -> list[tuple[bytes, str]]:
+    """Damage to the other records of files costs a second look at them, but to these it would hide a file."""
+    return database.execute(f"SELECT id, reason {_SKIPPED}").fetchall()
 
 
 def _plain(bundles: Mapping[str, Bundle]) -> dict[str, Any]:
@@ -190,8 +199,5 @@ def _segment_row(segment: Segment) -> tuple[str, bytes, str]:
 def _write_files(database: sqlite3.Connection, files: FileChanges) -> None:
     # Ids are stored as bytes, since a file's name need not be valid text.
     records = sorted((os.fsencode(id), record) for id, record in files.items())
-    database.executemany("DELETE FROM skipped WHERE id = ?", ((id,) for id, _ in records))
     database.executemany("DELETE FROM files WHERE id = ?", ((id,) for id, record in records if not record))
-    kept = [(id, *record) for id, record in records if record]
-    database.executemany("REPLACE INTO files VALUES (?, ?, ?)", kept)
-    database.executemany("INSERT INTO skipped VALUES (?)", ((id,) for id, _, reason in kept if reason))
+    database.executemany("REPLACE INTO files VALUES (?, ?, ?)", ((id, *record) for id, record in records if record))

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,7 @@ class Decisions:
         if not root:
             self._memory = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
             self._memory.executescript(_SCHEMA)
+            weakref.finalize(self, self._memory.close)
 
     @contextmanager
     def _transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
@@ -32,7 +34,7 @@ class Decisions:
         try:
             with transaction(self._path, _SCHEMA, write=write) as database:
                 yield database
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, TypeError, ValueError) as error:
             raise StoreError(
                 f"cannot use {self._path} ({error}); it holds dismissed pairs and images added or removed by "
                 "hand, so if it is damaged, restore it or move it away"

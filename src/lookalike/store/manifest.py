@@ -13,7 +13,7 @@ IDS = "ids"
 """The component that every segment has."""
 
 DELETED, LIVE, SPARE = 0, 1, 2
-"""States of a row. A spare row is deleted, but has all its segment's features, for content that returns."""
+"""States of a row. A spare row is deleted, but its features wait for its content to return."""
 
 FEATURES, NAMED_FEATURES, DERIVED = "features", "named features", "derived"
 """Roles of a bundle. Features move with a row; named features not through a rename; the rest is rebuilt."""
@@ -75,11 +75,11 @@ class Manifest:
     """About the collection: its kind, the fingerprint of its last scan, the methods used."""
 
     def with_segments(self, segments: Iterable[Segment], without: Iterable[Segment] = ()) -> "Manifest":
-        """Add segments, or replace those of the same name."""
+        """Add segments, or replace those of the same name. One with only deleted rows is dropped."""
         by_name = {segment.name: segment for segment in (*self.segments, *segments)}
         for segment in without:
             del by_name[segment.name]
-        return replace(self, segments=tuple(by_name.values()))
+        return replace(self, segments=tuple(each for each in by_name.values() if any(each.states)))
 
     def with_facts(self, **facts: str) -> "Manifest":
         return replace(self, facts={**self.facts, **facts})
@@ -88,6 +88,10 @@ class Manifest:
         yield from self.models.values()
         for segment in self.segments:
             yield from segment.components.values()
+
+
+RETRY = 0
+"""The signature of a file that the next scan must try again."""
 
 
 class FileRecord(NamedTuple):
