@@ -38,7 +38,7 @@ def thumbnail(picture: Picture, side: int, outline: Sequence[Sequence[float]] | 
     if outline:
         corners = (np.array([*outline, *outline[:2]]) * image.size / size).clip(-_FAR, _FAR)
         image = image.convert("RGB")
-        ImageDraw.Draw(image).line(corners.ravel().tolist(), _OUTLINE_COLOUR, max(2, side // 90), "curve")
+        ImageDraw.Draw(image).line(corners.ravel().tolist(), _OUTLINE_COLOUR, max(2, side // 50), "curve")
     file, format = io.BytesIO(), "png" if is_tiny else "jpeg"
     image.save(file, format, quality=80)
     return Thumbnail(file.getvalue(), f"image/{format}", size)

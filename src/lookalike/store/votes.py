@@ -86,6 +86,7 @@ class VotesFile:
         temporary = self.path.with_name(f".{self.path.name}.{new_name()}")
         try:
             with FileLock(self.path.with_name(f".{self.path.name}.lock"), mode=0o600):
+                self.read()  # Never add to a file that has become something else.
                 exists = self.path.exists()
                 content = change(self.path.read_bytes() if exists else b"")
                 with open(temporary, "xb", opener=open_private) as file:

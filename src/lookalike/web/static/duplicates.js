@@ -49,7 +49,10 @@ export async function load() {
   $("#groups").replaceChildren();
   $("#export-duplicates").hidden = true;
   $("#duplicates-summary").textContent = "Looking for copies…";
-  await showMore();
+  await showMore().catch((error) => {
+    if (error.name !== "AbortError") $("#duplicates-summary").textContent = "The search for copies failed.";
+    throw error;
+  });
 }
 
 $("#similar").onchange = load;

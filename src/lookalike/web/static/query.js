@@ -100,7 +100,7 @@ $("#stage").onpointerdown = (start) => {
   };
 };
 $("#region").onchange = () => setRegion(inside(regionInputs.map((input) => Number(input.value))));
-$("#whole").onclick = () => setRegion(null);
+$("#whole button").onclick = () => setRegion(null);
 
 function startAfresh(panel) {
   nextSignal();

@@ -5,7 +5,7 @@ import { $, card, counted, element, showBlob } from "./dom.js";
 import { chooseImage, offerDrawing, onQuery, query } from "./query.js";
 
 const PAGE = 60;
-const [FIRST_HITS, MOST_HITS] = [14, 1000];
+const [FIRST_HITS, MOST_HITS] = [12, 1000];
 // Arrow keys pass through a list's options, and a method's first use can mean long indexing or a download.
 const SETTLE_MILLISECONDS = 700;
 const [nextSearch, nextPage, nextExplanation] = [latestOnly(), latestOnly(), latestOnly()];
@@ -44,17 +44,16 @@ async function explain(asked, method, hit) {
 
 function hitCard(asked, method, hit, place) {
   const lines = [`score ${hit.score?.toLocaleString("en", { maximumSignificantDigits: 4 }) ?? "∞"}`];
-  if (hit.id === asked.id) lines.push("the query itself");
+  if (hit.id === asked.id && !asked.region) lines.push("the query itself");
   else if (hit.inliers) lines.push(counted(hit.inliers, "detail") + (hit.mirrored ? ", mirrored" : " match"));
   const onclick = () => explain(asked, method, hit);
   return card(hit.id, { badge: place + 1, lines, outline: hit.outline, title: "See why it was found", onclick });
 }
 
-function hitsHeading(method, found) {
-  const ran = found.method === method ? method : `${method}: ${found.method}`;
-  const remark = `${ran}. ${found.lower_is_better ? "Lower" : "Higher"} scores are more alike. Click a hit to see why.`;
-  const text = element("div", {}, element("h2", {}, "Most alike"), element("p", { className: "muted" }, remark));
-  return element("div", { className: "heading" }, text);
+function hitsHeading(found) {
+  const title = element("h2", {}, `Most alike by ${found.method}`);
+  const remark = `${found.lower_is_better ? "Lower" : "Higher"} is closer. Click a hit to see why.`;
+  return element("div", { className: "heading" }, element("div", {}, title, element("p", { className: "muted" }, remark)));
 }
 
 async function fillColumn(column, method, k, signal) {
@@ -65,7 +64,7 @@ async function fillColumn(column, method, k, signal) {
     const cards = found.hits.map((hit, place) => hitCard(asked, method, hit, place));
     const nothing = "Nothing is like it by this method. Try another method, or a larger region.";
     const hits = cards.length ? element("div", { className: "grid" }, ...cards) : element("p", {}, nothing);
-    column.replaceChildren(hitsHeading(method, found), hits);
+    column.replaceChildren(hitsHeading(found), hits);
     if (cards.length === k && k < MOST_HITS) {
       const onclick = () => fillColumn(column, method, Math.min(MOST_HITS, 3 * k), signal);
       column.append(element("button", { onclick }, "More hits"));
@@ -86,12 +85,17 @@ function search() {
   methods.forEach((method, at) => fillColumn(columns[at], method, FIRST_HITS, signal));
 }
 
+function describe(select) {
+  select.nextElementSibling.textContent = select.selectedOptions[0].title;
+}
+
 function listMethods(methods, chosen) {
   if (!methods.some(({ name }) => name === chosen)) methods.unshift({ name: chosen, summary: "as given to the server" });
   for (const select of selects) {
-    select.append(...methods.map(({ name, summary }) => new Option(`${name} – ${summary.replaceAll("`", "")}`, name)));
+    select.append(...methods.map(({ name, summary }) => element("option", { value: name, title: summary.replaceAll("`", "") }, name)));
   }
   selects[0].value = chosen;
+  describe(selects[0]);
 }
 
 export async function load(status) {
@@ -107,6 +111,7 @@ export async function load(status) {
 let settling;
 for (const select of selects) {
   select.onchange = () => {
+    describe(select);
     clearTimeout(settling);
     settling = setTimeout(search, SETTLE_MILLISECONDS);
   };
