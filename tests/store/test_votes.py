@@ -1,5 +1,6 @@
 import errno
 import os
+from itertools import pairwise
 
 import pytest
 
@@ -19,7 +20,7 @@ def file(tmp_path):
 
 def test_any_name_reads_back_and_is_no_formula(tmp_path):
     names = [*AWKWARD_NAMES, "'=quoted.png", 'say "x".png', "two\nlines.png", "a;b;c;d;e.png", "7"]
-    votes = [Vote(winner, loser, False, "@judge") for winner, loser in zip(names, names[1:], strict=False)]
+    votes = [Vote(winner, loser, False, "@judge") for winner, loser in pairwise(names)]
     file = VotesFile(tmp_path / "votes.csv")
     for vote in votes:
         file.add(vote)

@@ -55,6 +55,7 @@ def test_votes_outlast_a_rebuild_and_feed_rank(tmp_path):
     assert judging.consensus().ranking == []
     judging.vote(2, 0)
     judging.vote(0, 1)
+    judging.vote(2, 1)
     glyphs.update(rebuild=True)
     assert lookalike.judging(glyphs).consensus().ranking == [(2, 1), (0, 2), (1, 3)]
     new = list(characters(3)[[1, 2]])

@@ -108,7 +108,7 @@ def _draw_correspondences(figure: Figure, a: Picture, b: Picture, found: Corresp
     first, second = _side_by_side(figure, a, b)
     count = len(found.in_a)
     for axes, points in ((first, found.in_a), (second, found.in_b)):
-        axes.scatter(*points.T, s=14, color="white", edgecolors="black", linewidths=0.6)
+        axes.scatter(points[:, 0], points[:, 1], s=14, color="white", edgecolors="black", linewidths=0.6)
     spread = np.linspace(0, count - 1, min(count, _MOST_LINES)).astype(int)
     for shade, point in enumerate(np.argsort(found.in_a[:, 1])[spread]):
         colour = colormaps["cool"](shade / len(spread))
