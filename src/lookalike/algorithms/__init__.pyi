@@ -11,9 +11,11 @@ from . import eacsm as eacsm
 from . import geometry as geometry
 from . import ink as ink
 from . import inverted as inverted
+from . import joins as joins
 from . import metrics as metrics
 from . import minhash as minhash
 from . import neighbours as neighbours
+from . import overlay as overlay
 from . import shortlist as shortlist
 from . import sift as sift
 from . import squares as squares
@@ -21,5 +23,3 @@ from . import strokes as strokes
 from . import topk as topk
 from . import vocabulary as vocabulary
 from . import whitening as whitening
-from . import joins as joins
-from . import overlay as overlay

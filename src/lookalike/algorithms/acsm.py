@@ -28,7 +28,7 @@ def totals(query: Array, stack: Array, alpha: float, row_step: int = 1, col_step
     largest = min(*query.shape, *stack.shape[1:])
     side = np.arange(largest + 1)
     # How far up and left the sampled cells of each side reach, and the largest side that each allows.
-    steps = [min(step, largest) for step in (row_step, col_step)]
+    steps = min(row_step, largest), min(col_step, largest)
     reach = np.array([(side - 1).clip(0) // step * step for step in steps])
     bound = np.array([((side // step + 1) * step).clip(0, largest) for step in steps])
     slots = 1 << (3 * query.size).bit_length()

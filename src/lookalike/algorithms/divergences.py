@@ -22,7 +22,7 @@ def kl(a: Array, b: Array) -> Array:
 
 
 def js(a: Array, b: Array) -> Array:
-    return kl((a + b) / 2, b) + kl((a + b) / 2, a)  # type: ignore[no-any-return]
+    return kl((a + b) / 2, b) + kl((a + b) / 2, a)
 
 
 def agm(a: Array, b: Array) -> Array:

@@ -183,7 +183,7 @@ def _classes(
         for slot in range(slots):
             table[slot] = _NONE
         for place in range(start, stop):
-            slot = np.int64(_hash(sorted_keys, place) & np.uint64(slots - 1))
+            slot = int(np.int64(_hash(sorted_keys, place) & np.uint64(slots - 1)))
             while table[slot] != _NONE:
                 difference = 0
                 for part in range(4):

@@ -66,7 +66,8 @@ class Probe:
             return None
         # A keypoint with two directions, or a cluster on one spot, counts once.
         spots = (pairs[:4, inliers] / _SPOT).astype(np.int64)
-        once = np.intersect1d(*(np.unique(x * 1024 + y, return_index=True)[1] for x, y in (spots[:2], spots[2:])))
+        in_first, in_second = (np.unique(x * 1024 + y, return_index=True)[1] for x, y in (spots[:2], spots[2:]))
+        once = np.intersect1d(in_first, in_second, assume_unique=True)
         kept = pairs[:4, inliers][:, once].T
         return Fit(matrix.reshape(3, 3), kept[:, :2], kept[:, 2:]) if len(kept) >= LEAST_INLIERS else None
 

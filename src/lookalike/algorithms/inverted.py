@@ -36,7 +36,7 @@ def weighted_sums(
 ) -> Array:
     """(queries, width): Σ weight × count over the words that a query and a row share."""
     sums = np.zeros((len(offsets) - 1, width))
-    _weighted_sums(*map(frozen, (offsets, words, weights, starts, rows, counts)), sums)
+    _weighted_sums(frozen(offsets), frozen(words), frozen(weights), starts, rows, counts, sums)
     return sums
 
 
@@ -53,7 +53,7 @@ def signature_votes(
 ) -> Array:
     """(queries, width): for each word of a query, each row's best `votes[Hamming distance]`, times its weight."""
     sums = np.zeros((len(offsets) - 1, width))
-    _signature_votes(*map(frozen, (offsets, words, codes, weights, starts, rows, signatures, votes)), sums)
+    _signature_votes(offsets, words, codes, weights, starts, rows, signatures, votes, sums)
     return sums
 
 
@@ -92,7 +92,7 @@ def _signature_votes(
                 distance = np.int64(popcount(signatures[at] ^ code))
                 if distance < len(votes):
                     if rows[at] != last_row:
-                        last_row, best = np.int64(rows[at]), 0.0
+                        last_row, best = int(rows[at]), 0.0
                     if votes[distance] > best:
                         line[last_row] += weights[entry] * (votes[distance] - best)
                         best = votes[distance]

@@ -65,14 +65,15 @@ def bucket_bits(entries: int, words: int) -> int:
     return int(np.clip((entries // (words * _BUCKET_SIZE)).bit_length() + 1, 4, 18))
 
 
-def alike_thumbnails(cells: Array, sides: Array, least: float) -> tuple[Array, Array]:
+def alike_thumbnails(cells: Array, tints: Array, sides: Array, least: float) -> tuple[Array, Array]:
     """Pairs of rows of (n, 256) uint8 of different `sides`, whose `likeness` is over `least`.
 
     A thumbnail is the set of its cells on the rarer side of its mean, and rows that share a min-Hash sketch
     meet. In a crowded bucket, each meets its neighbours along one direction, where a copy lies closest.
     """
     marks, heights = np.empty(cells.shape, np.bool_), np.empty(len(cells))
-    _mark(frozen(cells), np.random.default_rng(0).standard_normal(cells.shape[1]), marks, heights)
+    _mark(frozen(cells), np.random.default_rng(0).standard_normal(cells.shape[1:]), marks, heights)
+    heights += tints * ~marks.any(axis=1)
     members = np.broadcast_to(np.arange(cells.shape[1], dtype=np.uint16), cells.shape)[marks]
     offsets = offsets_of(np.count_nonzero(marks, axis=1))
     by_height = np.argsort(heights, kind="stable")

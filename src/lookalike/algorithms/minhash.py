@@ -93,7 +93,7 @@ def _signatures(offsets: Array, words: Array, factors: Array, shifts: Array, res
 def _sketches(hashes: Array, size: int, keys: Array) -> None:
     for row in range(len(keys)):
         for table in range(keys.shape[1]):
-            key = np.uint64(table)
+            key = np.uint64(table) << np.uint64(32)
             for at in range(table * size, (table + 1) * size):
                 key = (key + np.uint64(hashes[row, np.uint64(at)])) * np.uint64(0x9E3779B97F4A7C15)
             keys[row, table] = _mixed(key) >> _ROW_BITS << _ROW_BITS

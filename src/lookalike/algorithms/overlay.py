@@ -12,8 +12,6 @@ import numpy as np
 from lookalike.algorithms.jit import fast_kernel
 from lookalike.arrays import Array, frozen
 
-_NOISE = 3.0
-"""In grey levels across two pixels: what compression and resampling leave."""
 _AGREEING = 0.75
 _SAME_TONE = 25
 _RIM = 2
@@ -22,6 +20,7 @@ _RIM = 2
 class Surplus(IntEnum):
     """What lies beyond the other image, from the least to the most worth keeping."""
 
+    COLLAGE = -2
     FRAME = -1
     NOTHING = 0
     MARGIN = 1
@@ -29,11 +28,11 @@ class Surplus(IntEnum):
 
 
 class Agreement(NamedTuple):
-    """Counts of blocks. One that `differs` is also `replaced` if both have detail there, of the same tone."""
+    """Maps of blocks. One that `differs` is also `replaced` if both have like detail there, of the same tone."""
 
-    detailed: int
-    differs: int
-    replaced: int
+    detailed: Array
+    differs: Array
+    replaced: Array
     correlation: float
     tone_change: float
 
@@ -90,32 +89,40 @@ def surplus(grey: Array, inside: Array) -> Surplus:
     # A frame, a fill or the band of a caption is plain all along the picture's edge, and ends there.
     if runs[ground] > 0.6 * area and outer > 0.9 and inner < outer - 0.25:
         return Surplus.FRAME
-    return Surplus.MARGIN if runs[ground] > 0.95 * area else Surplus.CONTENT
+    if runs[ground] > 0.95 * area:
+        return Surplus.MARGIN
+    # A crop is cut through the picture, while a pasted picture leaves a seam all round.
+    steps = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    seam = _grown(inside, 1) & _grown(1 - inside, 1)
+    on_seam, *beside = (np.median(steps[ring > 0]) if ring.any() else 255 for ring in (seam, inner_ring, outer_ring))
+    if on_seam < 2 * max(beside) + 8:
+        return Surplus.CONTENT
+    return Surplus.FRAME if area < grey.size / 2 else Surplus.COLLAGE
 
 
-def agreement(first: Array, second: Array, inside: Array) -> Agreement:
-    """Compares gradients block by block, so that a change of tone does not count. Images are aligned."""
+def agreement(first: Array, second: Array, inside: Array, noise: float) -> Agreement:
+    """Compares the gradients of aligned images block by block, so that a change of tone does not count.
+
+    `noise` is the gradient, in grey levels across two pixels, that compression and resampling may leave.
+    """
     usable = 1 - _grown(1 - inside, _RIM + 1)
     side = int(np.clip(cv2.countNonZero(usable) ** 0.5 / 16, 6, 16))
     sums = np.zeros((len(first) // side + 1, first.shape[1] // side + 1, 9))
     smooth = (frozen(cv2.GaussianBlur(image, (0, 0), 0.8)) for image in (first, second))
     _block_sums(next(smooth), next(smooth), frozen(usable), side, sums)
-    sums = sums[sums[..., 0] >= side**2 / 2]
-    means = sums[:, 1:] / sums[:, :1]
-    tones, (own, other, shared) = means[:, 0] - means[:, 1], np.split(means[:, 2:], 3, axis=1)
+    is_whole = sums[..., 0] >= side**2 / 2
+    means = sums[..., 1:] / sums[..., :1].clip(1)
+    tones, (own, other, shared) = np.abs(means[..., 0] - means[..., 1]), np.split(means[..., 2:], 3, axis=2)
     # Across and down are judged apart: lines of text agree down the page, whatever their words.
-    floor = _NOISE**2 + 0.02 * np.sqrt(own * other).sum(axis=1, keepdims=True)
-    correlations = ((shared + floor) / np.sqrt((own + floor) * (other + floor))).min(axis=1)
-    own, other = own.sum(axis=1), other.sum(axis=1)
-    is_detailed = np.maximum(own, other) > 2 * _NOISE**2
-    differs = is_detailed & (correlations < _AGREEING)
-    is_replaced = differs & (np.minimum(own, other) > 0.25 * np.maximum(own, other)) & (np.abs(tones) < _SAME_TONE)
+    floor = noise**2 + 0.02 * np.sqrt(own * other).sum(axis=2, keepdims=True)
+    correlations = ((shared + floor) / np.sqrt((own + floor) * (other + floor))).min(axis=2)
+    own, other = own.sum(axis=2), other.sum(axis=2)
+    detailed = is_whole & (np.maximum(own, other) > 2 * noise**2)
+    differs = detailed & (correlations < _AGREEING)
+    replaced = differs & (np.minimum(own, other) > 0.25 * np.maximum(own, other)) & (tones < _SAME_TONE)
+    correlation = float(correlations[detailed].mean()) if detailed.any() else 1.0
     return Agreement(
-        int(is_detailed.sum()),
-        int(differs.sum()),
-        int(is_replaced.sum()),
-        float(correlations[is_detailed].mean()) if is_detailed.any() else 1.0,
-        float(np.abs(tones).mean()) if len(tones) else 0.0,
+        detailed, differs, replaced, correlation, float(np.median(tones[detailed])) if detailed.any() else 0.0
     )
 
 
@@ -130,10 +137,19 @@ def clipped_alike(first: Array, second: Array, inside: Array) -> tuple[Array, Ar
     return first, second
 
 
-def is_mostly_ground(grey: Array) -> bool:
-    """As a page, a screenshot or a drawing is."""
-    tones = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()
-    return bool(np.convolve(tones, np.ones(17), "same").max() > 0.5 * grey.size)
+def ink(grey: Array) -> Array | None:
+    """What differs from the ground, for an image that is mostly ground: a page, a screenshot, a drawing."""
+    runs = np.convolve(cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel(), np.ones(17), "same")
+    return (np.abs(grey.astype(np.int16) - runs.argmax()) > 32).view(np.uint8) if runs.max() > grey.size / 2 else None
+
+
+def is_writing(grey: Array) -> bool:
+    """Whether the image is thin marks on a ground."""
+    if (marks := ink(grey)) is None:
+        return False
+    width = max(5, max(grey.shape) // 64)
+    solid = cv2.morphologyEx(marks, cv2.MORPH_OPEN, np.ones((width, width), np.uint8))
+    return cv2.countNonZero(solid) < 0.3 * cv2.countNonZero(marks)
 
 
 def worst_difference(first: Array, second: Array) -> float:
@@ -150,17 +166,17 @@ def _block_sums(first: Array, second: Array, usable: Array, side: int, sums: Arr
     """The count, both tones, and each sum of products for the gradients across and down."""
     for y in range(1, first.shape[0] - 1):
         for block in range(sums.shape[1]):
-            count = tone = other_tone = xx = yy = uu = vv = xu = yv = 0
+            count = tone = other_tone = xx = yy = uu = vv = xu = yv = np.int64(0)
             for at in range(np.uint64(max(1, block * side)), np.uint64(min(first.shape[1] - 1, (block + 1) * side))):
                 if usable[y, at]:
                     left, right = at - np.uint64(1), at + np.uint64(1)
                     x, down = (
-                        np.int32(first[y, right]) - np.int32(first[y, left]),
-                        np.int32(first[y + 1, at]) - np.int32(first[y - 1, at]),
+                        np.int64(first[y, right]) - np.int64(first[y, left]),
+                        np.int64(first[y + 1, at]) - np.int64(first[y - 1, at]),
                     )
                     u, v = (
-                        np.int32(second[y, right]) - np.int32(second[y, left]),
-                        np.int32(second[y + 1, at]) - np.int32(second[y - 1, at]),
+                        np.int64(second[y, right]) - np.int64(second[y, left]),
+                        np.int64(second[y + 1, at]) - np.int64(second[y - 1, at]),
                     )
                     count, tone, other_tone = count + 1, tone + first[y, at], other_tone + second[y, at]
                     xx, yy, uu, vv, xu, yv = (

@@ -75,7 +75,7 @@ def _gradients(
     octaves: Array,
     point: Array,
     grid: Array,
-    side: int,
+    side: np.int64,
     step: float,
     angle: float,
     work: Array,
@@ -152,10 +152,10 @@ def _describe(
             _gradients(values, octaves, point, patch_grid, np.int64(_PATCH_SIDE), _PATCH_STEP, angle, work)
             for sample in range(_PATCH_SIDE, _PATCH_SIDE * (_PATCH_SIDE - 1)):
                 place = directions[sample] * np.float32(8)
-                low = np.int32(place)
+                low = np.uint32(place)
                 cells = load(cell_weights, sample * 16, 16) * lengths[sample]
                 upper = cells * (place - np.float32(low))
-                first, second = count * LENGTH + (low & 7) * 16, count * LENGTH + ((low + 1) & 7) * 16
+                first, second = count * LENGTH + np.int64(low & 7) * 16, count * LENGTH + np.int64((low + 1) & 7) * 16
                 store(sums, first, load(sums, first, 16) + (cells - upper))
                 store(sums, second, load(sums, second, 16) + upper)
             scale = 2.0 ** point[OCTAVE]

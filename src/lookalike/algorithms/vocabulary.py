@@ -76,7 +76,7 @@ def k_means(vectors: Array, count: int) -> Array:
     import faiss
 
     if count <= 1 or len(vectors) <= 1:
-        return np.rint(vectors.sum(axis=0, keepdims=True) / max(1, len(vectors))).astype(np.int8)
+        return np.array(np.rint(vectors.sum(axis=0, keepdims=True) / max(1, len(vectors))), np.int8)
     sample = vectors[:: max(1, len(vectors) // (count * _POINTS_A_CENTRE))].astype(np.float32)
     count = min(count, len(sample))
     with faiss_on_this_thread():
@@ -127,10 +127,16 @@ def quantise(vectors: Array, model: Arrays, visits: int = 1) -> tuple[Array, Arr
         np.full((len(vectors), visits), -1, np.int32),
         np.zeros((len(vectors), visits), np.uint64),
     )
-    parts = (frozen(model[name]) for name in ("blocks", "keys", "starts", "first_words", "words"))
+    blocks, keys, starts, first_words, centres = (
+        frozen(model[name]) for name in ("blocks", "keys", "starts", "first_words", "words")
+    )
     _quantise(
         frozen(vectors),
-        *parts,
+        blocks,
+        keys,
+        starts,
+        first_words,
+        centres,
         np.empty(DIMENSIONS, np.int16),
         np.empty((visits + 1, 256), np.int32),
         np.empty((2, visits), np.int64),

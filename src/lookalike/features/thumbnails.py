@@ -22,15 +22,18 @@ def _averages(length: int) -> Array:
     return np.diff(edges.clip(0, SIDE), axis=0).astype(np.float64)
 
 
-def _reduced(stack: Array) -> Arrays:
+def _reduced(stack: Array, tint: float = 0) -> Arrays:
     height, width = stack.shape[1:]
     sums = _averages(height) @ stack @ _averages(width).T
-    return {"cells": np.rint(sums / (height * width)).astype(np.uint8)}
+    return {"cells": np.rint(sums / (height * width)).astype(np.uint8), "tints": np.full(len(stack), tint, np.float32)}
 
 
 @dataclass(frozen=True)
 class Thumbnails(Extractor):
+    """`cells` (n, 16, 16), and `tints`, which tell plain colours of the same grey apart."""
+
     name = "thumbnails"
+    version = 2
 
     def extract(self, picture: "Picture") -> Arrays:
         from PIL import Image
@@ -38,7 +41,8 @@ class Thumbnails(Extractor):
         grey = picture.grey
         if max(grey.shape) > 8 * SIDE:
             grey = np.asarray(Image.fromarray(grey).resize((4 * SIDE, 4 * SIDE), Image.Resampling.BOX))
-        return _reduced(grey[None])
+        red, green, blue = picture.rgb[:: 1 + len(picture.rgb) // 8, ::8].mean(axis=(0, 1))
+        return _reduced(grey[None], red - green + 0.618 * (blue - green))
 
     def extract_stack(self, stack: Array, first_id: int) -> Arrays:
         is_plain = stack.dtype == np.uint8 and stack.ndim == 3 and max(stack.shape[1:]) <= 8 * SIDE

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from lookalike import algorithms
-from lookalike.arrays import Array, Arrays
+from lookalike.arrays import Array, Arrays, offsets_of
 from lookalike.features.base import Extractor
 from lookalike.features.local import LOCAL
 from lookalike.methods.base import Corpus, Features, Layout, Measure, Method, Part, parameter
@@ -50,7 +50,7 @@ class Bov(Measure):
     def _holders(self, part: Part) -> Array:
         """How many live images hold each word."""
         file = part[self.layouts[0]]
-        return np.diff(np.r_[0, np.cumsum(part.live[file["rows"]])][file["starts"]])
+        return np.diff(offsets_of(part.live[file["rows"]])[file["starts"]])
 
     def _idf(self, corpus: Corpus) -> Array:
         holders = np.sum(list(corpus.map(self._holders)), axis=0)

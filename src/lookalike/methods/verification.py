@@ -34,7 +34,7 @@ class Correspondences(NamedTuple):
     mirrored: bool
 
 
-NO_CORRESPONDENCES = Correspondences(np.eye(3), *np.empty((3, 0, 2)), mirrored=False)
+NO_CORRESPONDENCES = Correspondences(np.eye(3), np.empty((0, 2)), np.empty((0, 2)), np.empty((0, 2)), False)
 
 
 class Verifier:

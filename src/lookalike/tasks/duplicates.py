@@ -1,7 +1,5 @@
 """Groups of copies in one collection, or of one collection's images in another."""
 
-import logging
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -22,9 +20,10 @@ from lookalike.methods.hamming import Hamming
 from lookalike.methods.photos import Photos
 from lookalike.methods.verification import Verified
 from lookalike.tasks.copies import candidates
-from lookalike.tasks.copies.grouping import Stars, find_stars
+from lookalike.tasks.copies.grouping import Stars, find_stars, without_chance_links
 from lookalike.tasks.copies.pool import Pool, Side
-from lookalike.tasks.copies.verdict import IDENTICAL_BYTES, SIMILAR, Verdict
+from lookalike.tasks.copies.twins import distinct, with_twins
+from lookalike.tasks.copies.verdict import SIMILAR, Verdict
 
 _SIMILAR_HITS = 24
 _SIMILAR_INLIERS = 12
@@ -87,7 +86,7 @@ def find_duplicates(index: Index, against: Index | None, similar: bool) -> list[
         return []
     dismissed = index.decisions.dismissed()
     digests, sizes = pool.column(SUMMARY, "digest"), pool.column(SUMMARY, "size")
-    numbers, twins = _distinct(pool, digests)
+    numbers, twins = distinct(pool, digests)
 
     def by_preference(some: Array, ages: Array | None = None) -> Array:
         ties = some if ages is None else ages
@@ -97,14 +96,13 @@ def find_duplicates(index: Index, against: Index | None, similar: bool) -> list[
         return ordered
 
     numbers = by_preference(numbers)
-    pairs = [
-        candidates.by_thumbnails(pool, numbers),
-        *([candidates.by_features(pool, numbers)] if has_features else []),
-    ]
+    pairs = [candidates.by_thumbnails(pool, numbers)]
+    if has_features:
+        pairs.append(without_chance_links(pool, *candidates.by_features(pool, numbers)))
     first, second = map(np.concatenate, zip(*pairs, strict=True))
     involved = np.union1d(first, second)
-    order = by_preference(involved, np.array([pool.age(number)[0] for number in involved.tolist()]))
-    stars = _with_twins(pool, find_stars(pool, order, first, second, dismissed), twins, digests, dismissed)
+    order = by_preference(involved, np.array([pool.modified(number) for number in involved.tolist()]))
+    stars = with_twins(pool, find_stars(pool, order, first, second, dismissed), twins, digests, dismissed)
     if similar and has_features:
         _add_similar(pool, stars, numbers, digests, dismissed)
     lengths = pool.column(SUMMARY, "bytes")
@@ -126,48 +124,6 @@ def find_duplicates(index: Index, against: Index | None, similar: bool) -> list[
         for keeper, copies in sorted(stars.items())
         if copies
     ]
-
-
-def _distinct(pool: Pool, digests: Array) -> tuple[Array, dict[int, list[int]]]:
-    """One image for each content, and for each of those, the others with the same bytes that may be listed."""
-    order = np.lexsort(digests.T)
-    starts = np.flatnonzero(np.r_[True, (np.diff(digests[order], axis=0) != 0).any(axis=1), True])
-    numbers, twins, shared = order[starts[:-1]], {}, 0
-    for run in np.flatnonzero(np.diff(starts) > 1).tolist():
-        same = sorted(
-            order[starts[run] : starts[run + 1]].tolist(), key=lambda at: (at >= pool.first_own, pool.age(at))
-        )
-        others = {_identity(pool, number) for number in same if number < pool.first_own}
-        own = [number for number in same[1:] if number >= pool.first_own]
-        listed = [number for number in own if not others or _identity(pool, number) not in others]
-        numbers[run], twins[same[0]], shared = same[0], listed, shared + len(own) - len(listed)
-    if shared:
-        logging.getLogger("lookalike").info(
-            "%d images are part of the other collection, so they are not listed", shared
-        )
-    return numbers, twins
-
-
-def _identity(pool: Pool, number: int) -> object:
-    """Equal for two names of one file, or of one row."""
-    status, id = pool.status(number), pool.id(number)
-    holder = (status.st_dev, status.st_ino) if status else pool.locate(number)[0].source
-    return holder, id if isinstance(id, int) else None
-
-
-def _with_twins(
-    pool: Pool, stars: Stars, twins: dict[int, list[int]], digests: Array, dismissed: Collection[frozenset[bytes]]
-) -> Stars:
-    """An image with the same bytes as a copy is the same kind of copy."""
-    whole: Stars = defaultdict(dict)
-    for keeper, copies in stars.items():
-        for number, verdict in copies.items():
-            whole[keeper] |= dict.fromkeys([number, *twins.pop(number, [])], verdict)
-    for keeper, same in twins.items():
-        may_keep = not pool.is_against or keeper < pool.first_own
-        if may_keep and frozenset([digests[keeper].tobytes()]) not in dismissed:
-            whole[keeper] |= dict.fromkeys(same, Verdict(IDENTICAL_BYTES, 1.0))
-    return whole
 
 
 def _add_similar(

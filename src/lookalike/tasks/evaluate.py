@@ -55,7 +55,7 @@ def _quality(classes: Array, query_classes: dict[Any, int], k: int, is_own: bool
     """Precision at 1..k, and then the average precision."""
     others = hits.positions != key if is_own else slice(None)
     is_relevant = classes == query_classes[key]
-    wanted = np.count_nonzero(is_relevant) - is_own
+    wanted = int(is_relevant.sum()) - is_own
     at_k, average = algorithms.metrics.precisions(hits.scores[others], is_relevant[hits.positions[others]], wanted, k)
     return np.append(at_k, average)
 

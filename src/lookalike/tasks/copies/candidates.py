@@ -50,18 +50,20 @@ def turns(thumbnails: Array) -> list[Array]:
 
 
 def by_thumbnails(pool: Pool, numbers: Array) -> tuple[Array, Array]:
-    cells, is_glyph = pool.column(THUMBNAILS, "cells")[numbers], pool.column(SUMMARY, "is_glyph")[numbers]
+    cells = pool.column(THUMBNAILS, "cells")[numbers]
     if pool.has_features:
         # Local features find the turned copies of the others. A turned glyph is another glyph.
         counts = [np.diff(part[LOCAL]["offsets"]) for side in pool.sides for part in side.snapshot.parts]
         is_plain = np.zeros(len(pool), np.bool_)
         for owners, count in zip(_owners(pool), counts, strict=True):
             is_plain[owners[(owners >= 0) & (count < _FEW_FEATURES)]] = True
-        turned = is_plain[numbers] & ~is_glyph
-        cells, numbers = np.concatenate([cells, *turns(cells[turned])[1:]]), np.r_[numbers, np.tile(numbers[turned], 7)]
+        turned = (is_plain & ~pool.column(SUMMARY, "is_glyph"))[numbers]
+        cells = np.concatenate([cells, *turns(cells[turned])[1:]])
+        numbers = np.r_[numbers, np.tile(numbers[turned], 7)]
     sides = (numbers >= pool.first_own).astype(np.int64) if pool.is_against else numbers
     least = _LEAST_LIKENESS if pool.has_features else _LEAST_GLYPH_LIKENESS
-    first, second = algorithms.joins.alike_thumbnails(cells.reshape(len(cells), -1), sides, least)
+    tints = pool.column(THUMBNAILS, "tints")[numbers]
+    first, second = algorithms.joins.alike_thumbnails(cells.reshape(len(cells), -1), tints, sides, least)
     return numbers[first], numbers[second]
 
 
@@ -117,8 +119,11 @@ def _votes(
     return np.unique(links, return_counts=True)
 
 
-def by_features(pool: Pool, numbers: Array) -> tuple[Array, Array]:
-    """`numbers` are in the order of preference: each feature links to the first image that has it too."""
+def by_features(pool: Pool, numbers: Array) -> tuple[Array, Array, Array]:
+    """Pairs, and their votes.
+
+    `numbers` are in the order of preference: each feature links to the first image that has it too.
+    """
     places = np.full(len(pool), -1, np.int32)
     places[numbers] = np.arange(len(numbers))
     own, executor = len(pool.sides) - 1, pool.executor
@@ -136,17 +141,19 @@ def by_features(pool: Pool, numbers: Array) -> tuple[Array, Array]:
             stored.append(file)
             advance(1)
         bits = algorithms.joins.bucket_bits(entries, words)
-        for votes in executor.map(partial(_votes, pool, shelf, stored, places, bits), ranges):
-            found.append(votes)
+        for counted in executor.map(partial(_votes, pool, shelf, stored, places, bits), ranges):
+            found.append(counted)
             if len(found) > 8:
                 found = [_summed(found)]
             advance(1)
     pairs, votes = _summed(found)
     first, second = algorithms.joins.pairs_of(pairs[votes >= _LEAST_VOTES])
-    order = np.lexsort((first, -votes[votes >= _LEAST_VOTES], second))
-    first, second = first[order], second[order]
-    is_among_best = np.arange(len(second)) - np.searchsorted(second, second) < _MOST_PARTNERS
-    return numbers[first[is_among_best]], numbers[second[is_among_best]]
+    votes = votes[votes >= _LEAST_VOTES]
+    order = np.lexsort((first, -votes, second))
+    best = np.searchsorted(second[order], second[order])
+    # An image with a strong link needs no weak ones: the copies of its copy are tried anyway.
+    kept = order[(np.arange(len(order)) - best < _MOST_PARTNERS) & (10 * votes[order] >= votes[order[best]])]
+    return numbers[first[kept]], numbers[second[kept]], votes[kept]
 
 
 def _summed(found: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:

@@ -17,7 +17,26 @@ Graph = Mapping[int, Sequence[int]]
 Stars = dict[int, dict[int, Verdict]]
 
 _TASK_IMAGES = 64
-_MEMBERS_HELD = 48
+_MEMBERS_HELD = 32
+_SURE_VOTES = 16
+
+
+def without_chance_links(pool: Pool, first: Array, second: Array, votes: Array) -> tuple[Array, Array]:
+    """A few chance links would join most candidates into one component, which no two workers can share."""
+    weak = np.flatnonzero(votes < _SURE_VOTES)
+    weak = weak[np.argsort(first[weak], kind="stable")]
+    chunks = [weak[start : start + _TASK_IMAGES] for start in range(0, len(weak), _TASK_IMAGES)]
+    tasks = [np.c_[first[chunk], second[chunk]].tolist() for chunk in chunks]
+    kept, advance = np.ones(len(votes), np.bool_), progress.stage("Checking candidates", len(weak))
+    for chunk, answers in zip(chunks, pool.executor.map(partial(_may_match, pool), tasks), strict=True):
+        kept[chunk] = answers
+        advance(len(chunk))
+    return first[kept], second[kept]
+
+
+def _may_match(pool: Pool, pairs: list[list[int]]) -> list[bool]:
+    judge = lru_cache(1)(lambda number: Judge(Member(pool, number)))
+    return [judge(first).may_match(Member(pool, second)) for first, second in pairs]
 
 
 def find_stars(pool: Pool, order: Array, first: Array, second: Array, dismissed: Collection[frozenset[bytes]]) -> Stars:
@@ -66,7 +85,8 @@ def _stars_of(pool: Pool, dismissed: Collection[frozenset[bytes]], graph: Graph)
 
     def gather(keeper: int, hints: list[int], former: set[int]) -> tuple[int, dict[int, Verdict]]:
         """The keeper's copies, reached through each other; or, as soon as one is better, that one."""
-        judge, copies = Judge(member(keeper)), {}
+        judge = Judge(member(keeper))
+        copies: dict[int, Verdict] = {}
         queue, queued = deque([*hints, *graph[keeper]]), {keeper}
         while queue:
             if (number := queue.popleft()) in queued or number not in free:

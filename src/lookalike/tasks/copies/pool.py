@@ -15,8 +15,12 @@ from lookalike.features.base import Extractor
 from lookalike.features.local import LOCAL
 from lookalike.features.summary import SUMMARY
 from lookalike.features.thumbnails import THUMBNAILS
-from lookalike.formats.picture import ImageId, Picture
+from lookalike.formats import jpeg
+from lookalike.formats.picture import ImageId, Picture, to_grey
 from lookalike.formats.sources import Folder, Source, StackFile
+
+SIDE = 320
+"""The size at which pixels are compared."""
 
 
 class Side(NamedTuple):
@@ -67,11 +71,17 @@ class Pool:
         except OSError:
             return None
 
-    def age(self, number: int) -> tuple[int, int]:
-        """A sort key. Where nothing else tells two copies apart, the older file is more likely the original."""
+    def picture(self, number: int, digest: bytes) -> Picture:
+        picture = self.locate(number)[0].source.picture(self.id(number))
+        if picture.digest != digest:
+            raise InputError("the file has changed since it was indexed")
+        return picture
+
+    def modified(self, number: int) -> int:
+        """Where nothing else tells two copies apart, the older file is more likely the original."""
         is_file = isinstance(self.locate(number)[0].source, Folder)
         status = self.status(number) if is_file else None
-        return status.st_mtime_ns if status else 0, number
+        return status.st_mtime_ns if status else 0
 
 
 class Member:
@@ -84,7 +94,8 @@ class Member:
         self.size: Array = summary["size"][0].astype(np.float64)
         self.digest: bytes = summary["digest"][0].tobytes()
         self.is_glyph = bool(summary["is_glyph"][0])
-        self._decoded: dict[int | None, Array] = {}
+        self._decoded: dict[int, Array] = {}
+        self._greys: dict[int, Array] = {}
 
     def _stored(self, extractor: Extractor) -> Arrays:
         return self._side.snapshot.take(extractor, np.array([self._position]))
@@ -100,10 +111,25 @@ class Member:
 
     @cached_property
     def picture(self) -> Picture:
-        picture = self._side.source.picture(self._pool.id(self.number))
-        if picture.digest != self.digest:
-            raise InputError("the file has changed since it was indexed")
-        return picture
+        return self._pool.picture(self.number, self.digest)
+
+    @cached_property
+    def has_colour(self) -> bool:
+        samples = self.pixels(SIDE)[::4, ::4].astype(np.int16)
+        return samples.ndim == 3 and bool(np.abs(np.diff(samples, axis=2)).max() > 8)
+
+    def grey(self, side: int) -> Array:
+        if side not in self._greys:
+            self._greys[side] = to_grey(self.pixels(side))
+        return self._greys[side]
+
+    @cached_property
+    def coarseness(self) -> float:
+        return jpeg.coarseness(self.picture.content) if isinstance(self.picture.content, bytes) else 1.0
+
+    @cached_property
+    def modified(self) -> int:
+        return self._pool.modified(self.number)
 
     def pixels(self, side: int | None) -> Array:
         if side is None:

@@ -8,22 +8,33 @@ import numpy as np
 from lookalike.algorithms import geometry, joins, overlay
 from lookalike.algorithms.overlay import Surplus
 from lookalike.arrays import Array
-from lookalike.formats.images import opened
-from lookalike.formats.picture import to_grey
+from lookalike.formats.jpeg import saved_like
+from lookalike.formats.picture import Picture, to_grey
 from lookalike.methods.verification import LEAST_INLIERS, Verifier
 from lookalike.tasks.copies.candidates import turns
-from lookalike.tasks.copies.pool import Member
+from lookalike.tasks.copies.pool import SIDE, Member
 
 IDENTICAL_BYTES, IDENTICAL_PIXELS, RESIZED = "identical bytes", "identical pixels", "resized or recompressed"
 CROPPED, TURNED, MIRRORED, EDITED, SIMILAR = "cropped", "turned", "mirrored", "edited", "similar"
 
-_SIDE, _PAGE_SIDE = 320, 1280
+_PAGE_SIDE = 1280
 _WHOLE_LIKENESS = 0.9
 _SURE_INLIERS = 16
 _LEAST_SHARE, _LEAST_OWN_SHARE = 0.08, 0.6
 _LEAST_DETAILED = 8
-_MOST_DIFFERING, _MOST_REPLACED, _MOST_REPLACED_ON_A_PAGE = 0.35, 0.1, 0.005
+_LEAST_NOISE, _SAME_TONE, _EXACT = 3.0, 4.0, 0.98
 _MOST_DIFFERENCE = 0.12
+
+
+class Tolerance(NamedTuple):
+    """Shares of the detailed blocks."""
+
+    differs: float
+    replaced: float
+
+
+_PHOTO, _PLAIN_GROUND = Tolerance(0.04, 0.12), Tolerance(0.06, 0.04)
+_RETONED_DIFFERS = 0.2
 
 
 class Verdict(NamedTuple):
@@ -31,12 +42,12 @@ class Verdict(NamedTuple):
 
     kind: str
     score: float
-    leads: tuple[int, int, int, int] = (0, 0, 0, 0)
-    """How far the second is ahead in completeness, pixels, colour and fineness of compression."""
+    leads: tuple[int, ...] = (0, 0, 0, 0, 0)
+    """How far the second is ahead in completeness, pixels, colour, fineness of compression, and age."""
 
     @property
     def prefers_second(self) -> bool:
-        return self.leads > (0, 0, 0, 0)
+        return self.leads > (0, 0, 0, 0, 0)
 
 
 class Judge:
@@ -54,6 +65,10 @@ class Judge:
             if verdict := _Overlay(self.keeper, other, matrix, inliers).verdict():
                 return verdict
         return None
+
+    def may_match(self, other: Member) -> bool:
+        """By stored features alone."""
+        return any(True for _ in self._maps(other))
 
     def _maps(self, other: Member) -> Iterator[tuple[Array, int]]:
         """Maps from the keeper to the other at full size: frame onto frame if that may be, then by features."""
@@ -80,6 +95,8 @@ class _Overlay:
     def __init__(self, keeper: Member, other: Member, matrix: Array, inliers: int) -> None:
         self.pair, self.matrix, self.inliers = (keeper, other), matrix, inliers
         self.derivative = overlay.local_map(matrix, geometry.mapped(np.linalg.inv(matrix), other.size[None] / 2)[0])
+        (a, b), (c, d) = self.derivative
+        self.area, self.turn = abs(a * d - b * c), np.arctan2(c - b, a + d)
 
     def _between(self, first: Array, second: Array) -> Array:
         """The map between reduced copies of the pair."""
@@ -103,18 +120,25 @@ class _Overlay:
 
     def verdict(self) -> Verdict | None:
         keeper, other = self.pair
-        greys = [to_grey(member.pixels(_SIDE)) for member in self.pair]
+        greys = [member.grey(SIDE) for member in self.pair]
         surpluses = self._surpluses(*greys) if self.inliers else (Surplus.NOTHING, Surplus.NOTHING)
         if surpluses is None:
             return None
         is_drawn = (keeper.is_glyph or other.is_glyph) and self.inliers < _SURE_INLIERS
         agreement = None if is_drawn else self._agreement(*greys)
-        if agreement is None or agreement.detailed < _LEAST_DETAILED:
+        if agreement is None or agreement.detailed.sum() < _LEAST_DETAILED:
             score = None if self.inliers else self._plain_score()
-            is_edited = False
+            is_edited = max(abs(f(keeper.thumbnail) - f(other.thumbnail)) for f in (np.mean, np.std)) > _SAME_TONE
         else:
-            score = agreement.correlation if _agrees(agreement, _MOST_REPLACED) and self._pages_agree(greys) else None
-            is_edited = agreement.differs > max(1, 0.01 * agreement.detailed) or agreement.tone_change > 4
+            # A camera that came closer or tilted gives such maps too, so then only exact detail makes a copy.
+            is_camera_like = (
+                self.matrix[2, :2].any()
+                or (surpluses[0] > 0 and self.area > 1.1)
+                or (surpluses[1] > 0 and self.area < 0.9)
+            )
+            is_copy = agreement.correlation > _EXACT if is_camera_like and self.inliers else _agrees(agreement, _PHOTO)
+            score = agreement.correlation if is_copy and self._pages_agree(greys) else None
+            is_edited = agreement.differs.sum() > 1 or agreement.tone_change > _SAME_TONE
         return None if score is None else self._described(score, surpluses, is_edited)
 
     def _surpluses(self, first: Array, second: Array) -> tuple[Surplus, Surplus] | None:
@@ -124,63 +148,76 @@ class _Overlay:
             overlay.covered(first.shape, second.shape, matrix),
             overlay.covered(second.shape, first.shape, np.linalg.inv(matrix)),
         )
-        shares = [np.count_nonzero(mask) / mask.size for mask in masks]
-        if min(shares) < _LEAST_SHARE or max(shares) < _LEAST_OWN_SHARE:
+        least, most = sorted(np.count_nonzero(mask) / mask.size for mask in masks)
+        is_shifted = least > 0.9 and most < 0.998 and abs(np.sin(2 * self.turn)) < 0.02
+        if least < _LEAST_SHARE or most < _LEAST_OWN_SHARE or is_shifted:
             return None
         surpluses = overlay.surplus(first, masks[0]), overlay.surplus(second, masks[1])
-        return None if min(surpluses) == Surplus.CONTENT else surpluses
+        return None if min(surpluses) in (Surplus.CONTENT, Surplus.COLLAGE) else surpluses
 
     def _agreement(self, first: Array, second: Array) -> overlay.Agreement:
         first, second, inside = self._aligned(first, second)
-        agreement = overlay.agreement(first, second, inside)
-        if agreement.tone_change > 8 and not _agrees(agreement, _MOST_REPLACED):
-            return overlay.agreement(*overlay.clipped_alike(first, second, inside), inside)
+        noise = max(_LEAST_NOISE, *(member.coarseness**0.5 / 2 for member in self.pair))
+        agreement = overlay.agreement(first, second, inside, noise)
+        if agreement.tone_change > _SAME_TONE and agreement.differs.any():
+            burnt = overlay.agreement(*overlay.clipped_alike(first, second, inside), inside, noise)
+            if burnt.differs.sum() < agreement.differs.sum() and 2 * burnt.detailed.sum() > agreement.detailed.sum():
+                return burnt._replace(tone_change=agreement.tone_change)
         return agreement
 
     def _pages_agree(self, greys: list[Array]) -> bool:
         """On a page, a few other words make another document, and they show only at a larger size."""
-        if not all(map(overlay.is_mostly_ground, greys)):
+        if any(overlay.ink(grey) is None for grey in greys):
             return True
-        first, second = (to_grey(member.pixels(_PAGE_SIDE)) for member in self.pair)
-        return _agrees(self._agreement(first, second), _MOST_REPLACED_ON_A_PAGE)
+        first, second = (member.grey(_PAGE_SIDE) for member in self.pair)
+        agreement = self._agreement(first, second)
+        if not (overlay.is_writing(first) and overlay.is_writing(second)):
+            return _agrees(agreement, _PLAIN_GROUND)
+        margin = len(agreement.differs) // 5
+        return not agreement.replaced.any() and not agreement.differs[margin : -margin or None].any()
 
     def _plain_score(self) -> float | None:
         """Glyphs and images without detail are told apart by little, so every pixel must be close."""
-        keeper, other = self.pair
         stretch = np.linalg.norm(self.derivative, axis=0)
-        if np.ptp(keeper.thumbnail) < 8 and stretch.max() > 1.1 * stretch.min():
+        if np.ptp(self.pair[0].thumbnail) < 8 and stretch.max() > 1.1 * stretch.min():
             return None
-        first, second, _ = self._aligned(*(_as_rgb(member.pixels(_SIDE)) for member in (keeper, other)))
+        first, second, _ = self._aligned(*(_as_rgb(member.pixels(SIDE)) for member in self.pair))
         difference = overlay.worst_difference(first, second)
         return 1 - difference if difference < _MOST_DIFFERENCE else None
 
     def _described(self, score: float, surpluses: tuple[Surplus, Surplus], is_edited: bool) -> Verdict:
         keeper, other = self.pair
-        (a, b), (c, d) = self.derivative
-        area = a * d - b * c
-        colours = [_has_colour(member.pixels(_SIDE)) for member in self.pair]
-        if area < 0:
+        colours = [member.has_colour for member in self.pair]
+        if np.linalg.det(self.derivative) < 0:
             kind = MIRRORED
-        elif abs(np.arctan2(c - b, a + d)) > 0.01:
+        elif abs(self.turn) > 0.01:
             kind = TURNED
         elif max(surpluses) > Surplus.NOTHING:
             kind = CROPPED
         elif is_edited or Surplus.FRAME in surpluses or colours[0] != colours[1]:
             kind = EDITED
         elif _have_equal_pixels(keeper, other):
-            return Verdict(IDENTICAL_PIXELS, 1.0)
+            kind, score = IDENTICAL_PIXELS, 1.0
         else:
             kind = RESIZED
-        leads = [surpluses[1] - surpluses[0], int(np.log(abs(area)) / 0.06), colours[1] - colours[0]]
+        content = [0 if each == Surplus.MARGIN else each for each in surpluses]
+        leads = content[1] - content[0], int(np.log(self.area) / 0.06), colours[1] - colours[0]
         # An edit is often saved more finely than its original, so compression decides only between equals.
-        is_tied = not any(leads) and kind == RESIZED
-        leads.append(int(np.log(_coarseness(keeper) / _coarseness(other)) / 0.1) if is_tied else 0)
-        return Verdict(kind, score, (leads[0], leads[1], leads[2], leads[3]))
+        fineness = _fineness(keeper, other) if kind == RESIZED and not any(leads) else 0
+        return Verdict(kind, score, (*leads, fineness, int(np.sign(keeper.modified - other.modified))))
 
 
-def _agrees(agreement: overlay.Agreement, most_replaced: float) -> bool:
-    detailed = agreement.detailed
-    return agreement.differs <= _MOST_DIFFERING * detailed and agreement.replaced <= most_replaced * detailed
+def _agrees(agreement: overlay.Agreement, tolerance: Tolerance) -> bool:
+    """One band of rows may hold a caption, if most of the detail lies outside it."""
+    detailed, differs, replaced = (blocks.sum(axis=1) for blocks in agreement[:3])
+    band = np.ones(-(-len(differs) // 5), np.int64)
+    start = int(np.convolve(differs, band, "valid").argmax())
+    rest, rest_differs = (rows.sum() - rows[start : start + len(band)].sum() for rows in (detailed, differs))
+    return bool(
+        3 * rest >= detailed.sum()
+        and rest_differs <= (_RETONED_DIFFERS if agreement.tone_change > _SAME_TONE else tolerance.differs) * rest
+        and replaced.sum() <= tolerance.replaced * detailed.sum()
+    )
 
 
 def _as_rgb(pixels: Array) -> Array:
@@ -194,13 +231,14 @@ def _have_equal_pixels(first: Member, second: Member) -> bool:
     return np.array_equal(_as_rgb(first.pixels(None)), _as_rgb(second.pixels(None)))
 
 
-def _has_colour(pixels: Array) -> bool:
-    return pixels.ndim == 3 and bool(np.ptp(pixels[::4, ::4], axis=2).max() > 8)
-
-
-def _coarseness(member: Member) -> float:
-    """The mean step of a JPEG's brightness table; 1 for other formats."""
-    if not isinstance(member.picture.content, bytes):
-        return 1.0
-    with opened(member.picture.content) as image:
-        return float(np.mean(getattr(image, "quantization", {}).get(0, 1)))
+def _fineness(first: Member, second: Member) -> int:
+    """1 if the second is less recompressed, −1 if the first is. Saving a coarse JPEG finely restores nothing."""
+    lead = int(np.sign(int(np.log(first.coarseness / second.coarseness) / 0.1)))
+    coarse, fine = (first, second) if lead > 0 else (second, first)
+    if not lead or fine.coarseness == 1 or not np.array_equal(first.size, second.size):
+        return lead
+    assert isinstance(fine.picture.content, bytes)
+    source, target = coarse.pixels(None), to_grey(fine.pixels(None))
+    again = to_grey(Picture(saved_like(source, fine.picture.content)).decode()[0])
+    before, after = (np.abs(each.astype(np.int16) - target).mean() for each in (to_grey(source), again))
+    return -lead if after < before / 2 else lead
