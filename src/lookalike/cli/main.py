@@ -51,20 +51,23 @@ def _run(arguments: Sequence[str]) -> None:
         return
     from lookalike.cli.terminal import reporting
 
-    name, summary = arguments[0], COMMANDS[arguments[0]]
-    command = importlib.import_module(f"lookalike.cli.commands.{name}")
+    with reporting():
+        execute(*arguments)
+
+
+def execute(name: str, *arguments: str) -> None:
+    command, summary = importlib.import_module(f"lookalike.cli.commands.{name}"), COMMANDS[name]
     parser = Parser(prog=f"lookalike {name}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False)
     command.configure(parser)
-    options = parser.parse_args(arguments[1:])
-    with reporting():
-        command.run(options)
+    command.run(parser.parse_args(arguments))
     sys.stdout.flush()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 failed, 2 wrong usage."""
-    # Our threads fill the cores. Idle BLAS threads would only spin beside them, and cost start-up time.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Our threads fill the cores. The libraries' own would only spin beside them, and cost start-up time.
+    for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
     try:
         _run(sys.argv[1:] if arguments is None else arguments)
     except BrokenPipeError:

@@ -31,9 +31,9 @@ def add_method(parser: ArgumentParser, default: str, *, several: bool = False) -
     for name, method in METHODS.items():
         for setting in parameters_of(method):
             flags[setting.name][name] = setting
-    shared = {"default": SUPPRESS}
+    shared: dict[str, Any] = {"default": SUPPRESS}
     verify_help = "verify the best hits by geometry, as auto does for photos"
-    group.add_argument("--verify", action="store_true", dest=_PREFIX + "verify", help=verify_help, **shared)  # type: ignore[arg-type]
+    group.add_argument("--verify", action="store_true", dest=_PREFIX + "verify", help=verify_help, **shared)
     for name, owners in flags.items():
         setting = next(iter(owners.values()))
         kind = parameter_type(setting.type)

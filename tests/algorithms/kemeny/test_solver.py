@@ -21,9 +21,7 @@ def random_wins(seed, size, density=1.0, whole=True):
 def check(wins, solution, optimum):
     assert sorted(solution.order) == list(range(len(wins)))
     assert solution.optimal
-    assert [solution.cost, solution.lower_bound, cost_of(wins, solution.order)] == pytest.approx(
-        [optimum] * 3
-    )
+    assert [solution.cost, solution.lower_bound, cost_of(wins, solution.order)] == pytest.approx([optimum] * 3)
 
 
 @pytest.mark.parametrize("exact_up_to", [subsets.MAX_ITEMS, 1], ids=["subsets", "search"])

@@ -32,6 +32,4 @@ def test_counts_equal_the_literal_loops(seed):
 @pytest.mark.parametrize(("size", "message"), [(7000, "different pairs"), (70_000, "comparisons")])
 def test_too_many_pairs_are_refused(size, message):
     with pytest.raises(InputError, match=message):
-        tally.wins_of(
-            size, offsets_of([size]), np.arange(size, dtype=np.int32), np.arange(size * 1.0), np.ones(1)
-        )
+        tally.wins_of(size, offsets_of([size]), np.arange(size, dtype=np.int32), np.arange(size * 1.0), np.ones(1))

@@ -1,5 +1,6 @@
 import os
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from lookalike.cli import options as shared
 from lookalike.cli.output import add_output, show, write_names, write_report
@@ -11,9 +12,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("collection", help=shared.COLLECTION_HELP)
     parser.add_argument("--against", metavar="OTHER", help="list only the copies of images in OTHER, which are kept")
     parser.add_argument("--similar", action="store_true", help="also list other shots of the same scene")
-    pair = {"nargs": 2, "metavar": ("KEEP", "COPY"), "action": "append", "default": []}
-    parser.add_argument("--dismiss", help="record that two ids are not duplicates", **pair)  # type: ignore[arg-type]
-    parser.add_argument("--restore", help="undo --dismiss", **pair)  # type: ignore[arg-type]
+    pair: dict[str, Any] = {"nargs": 2, "metavar": ("KEEP", "COPY"), "action": "append", "default": []}
+    parser.add_argument("--dismiss", help="record that two ids are not duplicates", **pair)
+    parser.add_argument("--restore", help="undo --dismiss", **pair)
     formats = add_output(parser, html=True)
     formats.add_argument("--list-copies", action="store_true", help="print only the paths of the copies")
     parser.add_argument("-0", "--null", action="store_true", help="end each path of --list-copies with NUL")
