@@ -12,7 +12,7 @@ from tests.drawings import character
 from tests.sample_photos import AWKWARD_NAMES
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium on PATH")
-expect.set_options(timeout=90_000)  # A first run compiles kernels.
+expect.set_options(timeout=60_000)  # A first run compiles kernels.
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
@@ -26,7 +26,7 @@ def browser():
 def page(browser):
     """Fails the test on a script's error, a dialog from a file's name, or a request to another host."""
     page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
-    page.set_default_timeout(90_000)
+    page.set_default_timeout(60_000)
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)
     page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
@@ -158,3 +158,16 @@ def test_empty_folder_then_rescan(page, serve, photos, tmp_path):
     page.click("#rescan")
     expect(page.locator("#gallery .name")).to_have_text(["small.jpg"])
     expect(page.locator("#skipped")).to_contain_text("broken.jpg")
+    shutil.copy(photos.path / "collage.jpg", folder / "small.jpg")
+    page.click("#rescan")
+    picture = page.locator("#gallery img")
+    expect(picture).to_have_js_property("naturalHeight", 171)
+
+
+def test_a_region_of_a_tall_image_is_where_it_was_dragged(page, serve):
+    page.goto(serve(lookalike.Collection(np.zeros((1, 1000, 200), np.uint8)), method="pixels").page_url)
+    page.click("#gallery button")
+    expect(page.locator("#stage img")).to_have_js_property("naturalHeight", 640)
+    drag(page, "#stage img", (0.25, 0.5), (0.75, 1.2))
+    region = [int(field.input_value()) for field in page.locator("#region input").all()]
+    assert region == pytest.approx([50, 500, 100, 500], abs=4)

@@ -44,7 +44,7 @@ def search_report(
         return Row([Card(find, hits.query, "query", part, True), *cards], 1 + len(hits), "" if hits else "No hits.")
 
     method = f", by {results[0].method}" if results else ""
-    summary = f"The best of {len(collection):,} images for each query{method}."
+    summary = f"The most alike of {len(collection):,} images for each query{method}, best first."
     return Report("Search", summary, map(row, results), len(results), "queries").render()
 
 

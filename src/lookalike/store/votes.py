@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -67,7 +68,8 @@ class VotesFile:
                 raise UsageError(f"the name {name!r} would not read back from a table of votes")
 
         def appended(content: bytes) -> bytes:
-            return (content.rstrip(b"\r\n") or _HEADER.encode()) + b"\r\n" + _line(vote)
+            earlier = content.rstrip(b"\r\n") if content.removeprefix(BOM_UTF8) else _HEADER.encode()
+            return earlier + b"\r\n" + _line(vote)
 
         self._change(appended)
 

@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from jinja2 import PackageLoader
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from lookalike.collection import Collection
 from lookalike.errors import InputError, LookalikeError, UsageError
@@ -47,7 +48,7 @@ def create_app(
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.site = site
     app.add_middleware(Guard, token=token)
-    for kind in (LookalikeError, HTTPException, RequestValidationError):
+    for kind in (LookalikeError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _as_error)
     for routes in (images, search, duplicates, judge):
         app.include_router(routes.router, prefix="/api")

@@ -83,7 +83,8 @@ class Site:
         except Exception as error:  # Whatever went wrong, the page must stop waiting.
             self._facts = {"ready": False, "error": str(error) or type(error).__name__}
             is_bug = not isinstance(error, LookalikeError | OSError)
-            logging.getLogger("lookalike").error("Cannot index: %s", error, exc_info=is_bug)
+            if not self.is_closed:
+                logging.getLogger("lookalike").error("Cannot index: %s", error, exc_info=is_bug)
 
     def update(self) -> None:
         with self.working():

@@ -28,6 +28,13 @@ export function showBlob(image, blob) {
   image.src = URL.createObjectURL(blob);
 }
 
+let rescans = 0;
+
+/** A page reuses the picture at an address that it has shown, though the file may have changed. */
+export function outdatePictures() {
+  rescans += 1;
+}
+
 /** An image of the collection with its name. With `onclick`, its picture is a button. */
 export function card(id, { badge = "", lines = [], isLead = false, side = 256, outline, title, onclick } = {}) {
   const figure = $("#card").content.firstElementChild.cloneNode(true);
@@ -38,7 +45,7 @@ export function card(id, { badge = "", lines = [], isLead = false, side = 256, o
   figure.querySelector("figcaption").append(...lines.map((line) => element("small", {}, line)));
   image.draggable = false;
   image.onerror = () => image.replaceWith(element("span", { className: "muted" }, "no picture"));
-  image.src = address("thumbnail", { id, side, outline: outline?.flat().map(Math.round) });
+  image.src = address("thumbnail", { id, side, rescans, outline: outline?.flat().map(Math.round) });
   if (onclick) frame.replaceWith(element("button", { className: "frame", title, onclick }, ...frame.childNodes));
   return figure;
 }

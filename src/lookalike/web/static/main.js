@@ -1,7 +1,7 @@
 // The frame of the page: tabs, the state of the index, and errors.
 
 import { get, nameOf, post } from "./api.js";
-import { $, clearError, counted, element, showError } from "./dom.js";
+import { $, clearError, counted, element, outdatePictures, showError } from "./dom.js";
 import * as duplicates from "./duplicates.js";
 import * as judge from "./judge.js";
 import * as search from "./search.js";
@@ -65,7 +65,9 @@ $("#rescan").onclick = async () => {
   clearError();
   $("#rescan").disabled = true;
   try {
-    showCollection(await post("update"));
+    const fresh = await post("update");
+    outdatePictures();
+    showCollection(fresh);
   } finally {
     $("#rescan").disabled = false;
   }

@@ -20,7 +20,7 @@ export function onQuery(action) {
 
 export function offerDrawing(ground) {
   paper = ground;
-  $("#draw").hidden = !paper;
+  $("#draw").hidden = !paper || !$("#drawing").hidden;
 }
 
 function setQuery(value) {
@@ -35,6 +35,7 @@ function showPanel(name) {
   for (const panel of ["dropzone", "query", "drawing"]) $(`#${panel}`).hidden = panel !== name;
   $("#region").hidden = name !== "query";
   $("#clear").hidden = name === "dropzone";
+  offerDrawing(paper);
 }
 
 // The server draws the preview, so that it shows any format, turned as the search sees it.
