@@ -1,7 +1,8 @@
 """The quality of `embedding`, alone and fused, its indexing speed, and its approximate search."""
 
 import shutil
-import time
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -9,11 +10,9 @@ from PIL import Image
 import lookalike
 from benchmarks.harness import DATA, Row, faster, seconds
 from lookalike.methods.embedding import APPROXIMATE_FROM, DEFAULT_MODEL, Embedding
-from lookalike.methods.registry import method_named
 from lookalike.threads import CORES
 
 FUSED = "auto+embedding"
-SPLITS = 6
 TIMED_PHOTOS = 128
 
 
@@ -32,6 +31,11 @@ def gathered(folder, paths):
 
 def collection(scratch, folder):
     return lookalike.Collection(folder, scratch / "indexes" / "-".join(folder.parts[-2:]))
+
+
+def vectors_of(images):
+    snapshot, (method,) = images.ready("embedding")
+    return snapshot.take(method.extractor, np.arange(len(snapshot)))["vectors"].astype(np.float32)
 
 
 def ukbench(scratch):
@@ -61,29 +65,23 @@ def caltech(scratch):
     yield Row(measure, alone, f"auto: {auto}; {FUSED}: {fused}")
 
 
-def mean_tau(scratch, name, judgements, method):
-    paths, random, taus = images_of(f"{name}/images"), np.random.default_rng(0), []
-    for _ in range(SPLITS):
-        # The index outlives the folder, and knows the content of images that return to it.
-        shutil.rmtree(scratch / name, ignore_errors=True)
-        judged, new = np.array_split(random.permutation(paths), 2)
-        halves = [gathered(scratch / name / half, some) / "images" for half, some in (("a", judged), ("b", new))]
-        ranking = lookalike.rank(
-            halves[1],
-            lookalike.Collection(halves[0], scratch / "indexes" / name),
-            DATA / name / judgements,
-            truth=DATA / name / judgements,
-            method=method,
-            time_limit=1,
-        )
-        taus.append(ranking.truth.images.kendall_tau)
-    return f"{np.mean(taus):.3f}"
-
-
 def ranks(scratch):
-    for name, judgements, goal in (("oasis", "ratings.csv", "0.65"), ("websites", "votes.csv", "")):
-        ours, peer = (mean_tau(scratch, name, judgements, method) for method in ("embedding", "appearance"))
-        yield Row(f"rank τ on {name}, {SPLITS} half splits, embedding", ours, f"appearance: {peer}", goal=goal)
+    """The splits get the network's vectors as a user's own, so that each image is embedded once."""
+    for name, file, splits, goal in (("oasis", "ratings.csv", 16, "0.65"), ("websites", "votes.csv", 40, "")):
+        folder, judgements, random = DATA / name / "images", DATA / name / file, np.random.default_rng(0)
+        pictures = collection(scratch, folder)
+        by_id = dict(zip(pictures.ids, vectors_of(pictures), strict=True))
+        methods = {Embedding(vectors=by_id, query_vectors=by_id): [], "appearance": []}
+        for _ in range(splits):
+            shutil.rmtree(scratch / name, ignore_errors=True)
+            halves = np.array_split(random.permutation(images_of(f"{name}/images")), 2)
+            judged, new = (gathered(scratch / name / str(at), half) / "images" for at, half in enumerate(halves))
+            judged = lookalike.Collection(judged, scratch / name / "index")
+            for method, taus in methods.items():
+                ranking = lookalike.rank(new, judged, judgements, truth=judgements, method=method, time_limit=0.3)
+                taus.append(ranking.truth.images.kendall_tau)
+        ours, peer = (f"{np.mean(taus):.3f} ± {np.std(taus):.3f}" for taus in methods.values())
+        yield Row(f"rank τ on {name}, {splits} half splits, embedding", ours, f"appearance: {peer}", goal=goal)
 
 
 def plain_loop(paths):
@@ -115,8 +113,7 @@ def indexing(scratch):
 def approximate_search(scratch):
     """On blends of real vectors, and on noise, which is the hardest case."""
     random, count, queries = np.random.default_rng(0), APPROXIMATE_FROM, 200
-    snapshot, (method,) = collection(scratch, DATA / "caltech").ready("embedding")
-    real = snapshot.take(method.extractor, np.arange(len(snapshot)))["vectors"].astype(np.float32)
+    real = vectors_of(collection(scratch, DATA / "caltech"))
     shares = random.dirichlet([0.5] * 3, count + queries).astype(np.float32)
     blends = sum(share[:, None] * real[random.integers(len(real), size=len(share))] for share in shares.T)
     for name, vectors in (("blends of Caltech vectors", blends), ("noise", random.standard_normal(blends.shape, "f"))):
@@ -124,9 +121,9 @@ def approximate_search(scratch):
         given = Embedding(vectors=vectors[queries:], query_vectors=vectors[:queries])
         found, times = [], []
         for exact in (False, True):
-            method = method_named("embedding", vectors=given.vectors, query_vectors=given.query_vectors, exact=exact)
+            method = replace(given, exact=exact)
             found.append(stack.search_many(np.zeros((queries, 2, 2), np.uint8), 10, method))
-            times.append(seconds(lambda: stack.search_many(np.zeros((1, 2, 2)), 10, method), 20, time.perf_counter))  # noqa: B023
+            times.append(seconds(partial(stack.search_many, np.zeros((1, 2, 2)), 10, method), 20))
         recall = np.mean([len(set(near) & set(true)) / 10 for near, true in zip(*found, strict=True)])
         yield Row(f"Recall at 10 among {count:,} {name}", f"{recall:.3f}", goal="0.98")
         yield faster(f"One query among {count:,} {name}", times[0], "exact", times[1])

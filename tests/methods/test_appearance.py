@@ -8,7 +8,7 @@ from scipy.stats import kendalltau
 from lookalike.arrays import join, take
 from lookalike.features.appearance import APPEARANCE
 from lookalike.formats.picture import Picture
-from lookalike.methods import appearance
+from lookalike.methods import whitened
 from lookalike.methods.appearance import Appearance
 from tests.split_corpus import assert_independent_of_parts_and_batches, search
 
@@ -31,7 +31,7 @@ def collection():
 
 @pytest.mark.parametrize("sample", [16, 4096])
 def test_segments_and_batches_change_nothing(collection, monkeypatch, sample):
-    monkeypatch.setattr(appearance, "MAX_SAMPLE", sample)
+    monkeypatch.setattr(whitened, "MAX_SAMPLE", sample)
     assert_independent_of_parts_and_batches(Appearance(), collection, described(mosaics(3, seed=1)), 40)
 
 

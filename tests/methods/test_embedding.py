@@ -178,3 +178,16 @@ def test_approximate_search_keeps_its_recall_and_exact_scores(monkeypatch):
     near, true = (stack.search_many(blanks(100), 10, "embedding", exact=exact, **given) for exact in (False, True))
     assert np.mean([len(set(a) & set(b)) / 10 for a, b in zip(near, true, strict=True)]) >= 0.98
     assert not np.isin([ids(hits) for hits in near], removed).any()
+
+
+def test_rank_predicts_from_a_faint_trait_beside_a_loud_one(tmp_path):
+    vectors = noise(200, 4) * [2, 10, 10, 0] + [0, 0, 0, 200]
+    scores = vectors[:, 0]
+    (tmp_path / "scores.csv").write_text("image,score\n" + "".join(f"{n},{scores[n]}\n" for n in range(150)))
+    own = {"method": "embedding", "vectors": vectors[:150], "query_vectors": vectors[150:]}
+
+    def agreement(**options):
+        ranking = lookalike.rank(blanks(50), blanks(150), tmp_path / "scores.csv", **own, **options).ranking
+        return -np.corrcoef([image.rank for image in ranking], scores[150:][ids(ranking)])[0, 1]
+
+    assert agreement() > max(0.85, agreement(neighbours=48))

@@ -1,4 +1,4 @@
-"""Whitening of 8-bit descriptors, so that each way in which a collection varies counts about once.
+"""Whitening of integer descriptors, so that each way in which a collection varies counts about once.
 
 Without it, the few traits that many values repeat (busy or plain, say) decide every comparison.
 """
@@ -35,8 +35,8 @@ class Whitening(NamedTuple):
         return whitened
 
 
-def fit(sample: Array, blocks: Iterable[int]) -> Whitening:
-    """Whitens each block of (n, d) uint8 columns, gives the blocks equal weight, then whitens the whole."""
+def fit(sample: Array, blocks: Iterable[int], components: int = COMPONENTS) -> Whitening:
+    """Whitens each block of (n, d) integer columns, gives the blocks equal weight, then whitens the whole."""
     mean = sample.mean(axis=0)
     centred = sample - mean
     covariance = centred.T @ centred / len(sample)
@@ -47,7 +47,7 @@ def fit(sample: Array, blocks: Iterable[int]) -> Whitening:
         by_block[block, block] = axes / np.sqrt(max(variances.sum(), 1))
     overall, _ = _scaled_axes(by_block @ covariance @ by_block.T, _OVERALL_RIDGE, 1e-3)
     # Past the sample's rank the axes are arbitrary.
-    axes = overall[: min(COMPONENTS, len(sample) - 1)] @ by_block
+    axes = overall[: min(components, len(sample) - 1)] @ by_block
     rounded = np.rint(axes * _STEPS_A_DEVIATION * _AXIS_SCALE)
     return Whitening(rounded, rounded @ mean)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -66,9 +67,9 @@ def input_of(folder: Path) -> Input:
     return Input(side, mean, settings.get("image_std", settings.get("std", _IMAGENET_DEVIATION)))
 
 
-def first_line(error: BaseException) -> str:
-    """Of another library's message, which can run to a page."""
-    return str(error).strip().partition("\n")[0] or type(error).__name__
+def gist(error: BaseException) -> str:
+    """The first sentence of another library's message, which can run to a page."""
+    return re.split(r"\n|\. ", str(error).strip())[0] or type(error).__name__
 
 
 def _is_whole(folder: Path) -> bool:
@@ -95,7 +96,7 @@ def _snapshot(name: str, revision: str | None) -> Path:
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
     except Exception as error:  # The Hub's client also lets the errors of its HTTP library through.
         hint = "check the name and the network, or give a local folder"
-        raise ModelError(f"cannot download the model {name}; {hint} ({first_line(error)})") from error
+        raise ModelError(f"cannot download the model {name}; {hint} ({gist(error)})") from error
     if not _is_whole(folder):
         raise ModelError(f"the model {name} has no config.json and model.safetensors; other formats can run code")
     return folder

@@ -11,7 +11,7 @@ import torch
 import transformers
 
 from lookalike.errors import ModelError
-from lookalike.features.checkpoints import first_line, input_of
+from lookalike.features.checkpoints import gist, input_of
 
 
 class Encoder(torch.nn.Module):  # type: ignore[misc]
@@ -72,4 +72,4 @@ if __name__ == "__main__":
     try:
         export(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3], Path(sys.argv[4]))
     except Exception as error:
-        sys.exit(f"\n{first_line(error)}")
+        sys.exit(f"\n{gist(error)}")

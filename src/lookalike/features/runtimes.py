@@ -19,7 +19,7 @@ from filelock import FileLock
 
 from lookalike.arrays import Array
 from lookalike.errors import ModelError
-from lookalike.features.checkpoints import Checkpoint, first_line
+from lookalike.features.checkpoints import Checkpoint, gist
 
 Runner = Callable[[Array], Array]
 """(n, side, side, 3) uint8 to (n, d) floats. Safe for threads, and a row does not depend on the others."""
@@ -55,7 +55,7 @@ def on_gpu(checkpoint: Checkpoint, side: int, device: str) -> Runner:
         encoder = Encoder(folder).to(device)
         run_batch(np.zeros((1, side, side, 3), np.uint8))
     except Exception as error:  # Each architecture and each driver fails in its own way.
-        raise ModelError(f"cannot run the model {checkpoint.name} on {device}: {first_line(error)}") from error
+        raise ModelError(f"cannot run the model {checkpoint.name} on {device}: {gist(error)}") from error
     return lambda pixels: np.concatenate(
         [run_batch(pixels[start : start + _GPU_BATCH]) for start in range(0, len(pixels), _GPU_BATCH)]
     )
@@ -77,7 +77,7 @@ def on_cpu(checkpoint: Checkpoint, side: int, precision: str, key: str) -> Runne
     try:
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
     except Exception as error:  # Its errors have no base class of their own.
-        raise ModelError(f"cannot load {path}; delete it to have it made again ({first_line(error)})") from error
+        raise ModelError(f"cannot load {path}; delete it to have it made again ({gist(error)})") from error
     # int8 takes its scales from the whole input, so in a batch the images would change each other's vectors.
     return lambda pixels: np.concatenate([session.run(None, {"pixels": image[None]})[0] for image in pixels])
 

@@ -156,6 +156,10 @@ class Method:
         """The variant to use where the collection is just two images."""
         return self
 
+    def for_prediction(self) -> "Method":
+        """The variant to use where many weighted neighbours stand in for the query. It needs no other features."""
+        return self
+
     def compare(self, a: "Picture", b: "Picture") -> float | None:
         """The score of a pair, for a method that needs no collection to give it."""
         return None

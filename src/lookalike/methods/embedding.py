@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,10 @@ from lookalike.features.own_vectors import OwnVectors, own_vectors
 from lookalike.features.summary import SUMMARY
 from lookalike.formats.vectors import Vectors
 from lookalike.methods.base import Corpus, Features, Hits, Layout, Measure, Method, Part, Traits, parameter
+from lookalike.methods.whitened import Whitened
+
+if TYPE_CHECKING:
+    from lookalike.algorithms.whitening import Whitening
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 APPROXIMATE_FROM = 100_000
@@ -23,6 +27,7 @@ APPROXIMATE_FROM = 100_000
 MIN_CODED_ROWS = 2048
 _SPARE_CANDIDATES = 200
 _SAME_VECTOR = 0.999
+_WHITENED_LENGTH = 255
 
 VectorsLike = str | os.PathLike[str] | Array | Mapping[Any, Any] | Vectors | None
 
@@ -94,6 +99,9 @@ class Nearest(Measure):
             raise UsageError("your own vectors belong to a collection, not to a pair of images")
         return self
 
+    def for_prediction(self) -> Method:
+        return WhitenedNearest(plain=self)
+
     def encode(self, corpus: Corpus, queries: Features) -> tuple[Arrays, bool]:
         vectors = queries[self.extractor]
         if not vectors["vectors"].size:
@@ -130,3 +138,22 @@ class Nearest(Measure):
             has_score = ~np.isnan(scores)
             found.append(Hits(part.positions[rows[has_score]], scores[has_score]).best(k))
         return found
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhitenedNearest(Whitened):
+    """Whitening keeps images that are a little like everything from being everyone's neighbours."""
+
+    name = "embedding"
+    plain: Nearest
+
+    @property
+    def extractors(self) -> tuple[Extractor, ...]:
+        return self.plain.extractors
+
+    def fit(self, sample: Array) -> "Whitening":
+        return algorithms.whitening.fit(sample, [sample.shape[1]], _WHITENED_LENGTH)
+
+    def encode(self, corpus: Corpus, queries: Features) -> tuple["Whitening | None", Arrays]:
+        vectors, _ = self.plain.encode(corpus, queries)
+        return super().encode(corpus, {self.plain.extractor: vectors})

@@ -54,6 +54,9 @@ class Fusion(Method):
     def for_pair(self) -> Method:
         return replace(self, members=tuple(member.for_pair() for member in self.members), is_pair=True)
 
+    def for_prediction(self) -> Method:
+        return replace(self, members=tuple(member.for_prediction() for member in self.members))
+
     @property
     def extractors(self) -> tuple[Extractor, ...]:
         return tuple(dict.fromkeys(each for member in self.members for each in member.extractors))

@@ -23,14 +23,16 @@ def nearest(ready: Ready, queries: NamedQueries, is_judged: Array, count: int | 
     """A neighbour's weight is its squared margin over the first image left out, so any scores serve."""
     snapshot, names = ready.snapshot, queries.name_of()
     judged = int(np.count_nonzero(is_judged))
+    # Who asks for a number of neighbours gets those that a search finds.
+    method = ready.method if count else ready.method.for_prediction()
     count = count or max(1, min(judged - 1, int(4 * judged**0.5), _MOST_NEIGHBOURS))
     matches = {}
-    for key, hits in searcher.search(snapshot, ready.method, queries.queries, count + 1 + len(snapshot) - judged):
+    for key, hits in searcher.search(snapshot, method, queries.queries, count + 1 + len(snapshot) - judged):
         kept = is_judged[hits.positions] & np.isfinite(hits.scores)
         positions, scores = hits.positions[kept][:count], hits.scores[kept][: count + 1]
         if len(scores):
             # A similarity gives 0 to images without evidence.
-            edge = scores[-1] if len(scores) > count or ready.method.lower_is_better else min(0, scores[-1])
+            edge = scores[-1] if len(scores) > count or method.lower_is_better else min(0, scores[-1])
             margins = (scores[:count] - edge) ** 2
             weights = margins / margins.sum() if margins.any() else np.full(len(margins), 1 / len(margins))
             rows = zip(snapshot.ids(positions), scores.tolist(), weights.tolist(), strict=False)
