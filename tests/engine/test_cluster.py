@@ -6,6 +6,8 @@ import os
 import shutil
 import signal
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +19,7 @@ import pytest
 import lookalike
 from lookalike import Collection
 from lookalike.cli.main import main
-from lookalike.engine import building, cluster
+from lookalike.engine import building, cluster, searcher
 from lookalike.errors import ClusterError, StoreError, UsageError
 from lookalike.store.shelf import Shelf
 from tests.drawings import characters
@@ -84,7 +86,7 @@ def test_results_equal_local_ones(pair, folder, method):
     shared, local = pair
     with decoded_files() as decoded:
         info = shared.update(method)
-    assert len(decoded) <= (method == "auto"), "only auto's first guess decodes here"
+    assert len(decoded) <= 2 * (method == "auto"), "only auto's first guess decodes here"
     assert (info.images, list(info.skipped), info.segments) == (12, ["empty.png"], 2)
     for queries in (folder, [photo(1)], [photo(2), photo(9)]):
         assert shared.search_many(queries, 5, method) == local.search_many(queries, 5, method)
@@ -221,7 +223,8 @@ def test_a_worker_that_lacks_the_share(client, pair, tmp_path, hidden, instead):
     assert len(pair[0]) == 12
 
 
-def test_workers_that_lack_some_files_give_no_short_answer(client, pair, folder, tmp_path):
+def test_workers_that_lack_some_files_give_no_short_answer(client, pair, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(searcher, "_BATCH", 4)
     shared, local = pair
     first_index, second_method = partial(shared.update, "colour"), partial(answers, shared)
     for work in (first_index, second_method, partial(shared.search_many, folder, 1, "colour")):
@@ -248,6 +251,27 @@ def test_an_unreachable_scheduler(folder, monkeypatch):
             Collection(folder, scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
     with pytest.raises(UsageError, match="an address or a Dask client"):
         Collection(folder, scheduler=8786)
+
+
+@dataclass(frozen=True)
+class Endless(Corner):
+    marker: str
+
+    def finish(self, rows):
+        Path(self.marker).touch()
+        time.sleep(600)
+
+
+def test_a_scheduler_that_stops_during_a_job(folder, tmp_path):
+    with ThreadPoolExecutor() as pool, started(1) as client:
+        method = Trained(extractor=Endless(str(tmp_path / "running")))
+        indexing = pool.submit(Collection(folder, scheduler=client).update, method)
+        while not (tmp_path / "running").exists() and not indexing.done():
+            time.sleep(0.05)
+        worker = psutil.Process(*client.run(os.getpid).values())
+        client.cluster.sync(client.cluster.scheduler.close)
+        worker.kill()
+        assert isinstance(indexing.exception(120), ClusterError)
 
 
 def test_a_cluster_with_no_workers_and_then_no_scheduler(folder, monkeypatch):

@@ -79,6 +79,15 @@ def test_verify_finds_decay_that_left_the_times_alone(indexed, monkeypatch):
         indexed.open().info(verify=True)
 
 
+def test_a_copied_index_is_read_through_only_until_its_next_writer(indexed, monkeypatch):
+    monkeypatch.setattr(shelf, "_ALWAYS_CHECKED_BYTES", 0)
+    indexed.index = indexed.sound
+    (indexed.folder / "00.bmp").touch()
+    assert indexed.answers() == indexed.expected
+    monkeypatch.setattr(shelf, "zlib", None)
+    assert indexed.answers() == indexed.expected
+
+
 @pytest.mark.parametrize("pattern", ["catalog.sqlite", "segments/*/ids*/ids.npy"])
 def test_the_message_names_a_command_that_repairs(indexed, pattern, capsys):
     next(indexed.index.glob(pattern)).write_bytes(b"junk" * 100)

@@ -178,7 +178,7 @@ class Index:
         names = {component_name(recipe, manifest) for recipe in recipes}
         if any(not names <= segment.components.keys() for segment in snapshot.segments):
             raise _Incomplete
-        snapshot.load([*recipes, *needs.trainers])
+        snapshot.load([*recipes, *needs.trainers] if self.executor.is_local else [])
         # While a scan is under way its writer will retrain, and readers must not wait for that.
         is_settled = self._keeps_models_current and len(snapshot) and manifest.facts.get("scan")
         if is_settled and any(is_outgrown(snapshot, trainer) for trainer in needs.trainers):
@@ -188,6 +188,7 @@ class Index:
     def _write(self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool) -> Ready:
         manifest = self._manifest()
         writer = Writer(self.catalog, self.source, self.executor)
+        writer.restamp()
         # New features of a stack must come from the rows that its other features came from.
         if scan or not manifest.generation or not isinstance(self.source, Folder):
             self._sync(writer, methods, extractors)

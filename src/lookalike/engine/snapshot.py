@@ -1,7 +1,9 @@
 """The Snapshot: one committed generation, as methods and tasks see it. It never changes."""
 
 import os
+import pickle
 import threading
+import zlib
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -87,7 +89,12 @@ class Snapshot(_Memory):
         return self._size
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _on_worker, (self.shelf, self.manifest)
+        return _on_worker, (self.shelf, self.manifest.generation, self._packed_manifest)
+
+    @cached_property
+    def _packed_manifest(self) -> bytes:
+        """It goes with every task, so it is packed once, and unpacked only by a worker that lacks it."""
+        return zlib.compress(pickle.dumps(self.manifest), 1)
 
     @cached_property
     def _order(self) -> tuple[Array, Array, Array]:
@@ -168,13 +175,14 @@ _worker_snapshots: dict[Hashable, Snapshot] = {}
 _worker_lock = threading.Lock()
 
 
-def _on_worker(shelf: Shelf, manifest: Manifest) -> Snapshot:
+def _on_worker(shelf: Shelf, generation: str, packed_manifest: bytes) -> Snapshot:
     """A worker keeps its latest snapshots, with their mappings and weights, between tasks."""
-    key = shelf.root, manifest.generation
+    key = shelf.root, generation
     with _worker_lock:
         if key not in _worker_snapshots:
             if len(_worker_snapshots) >= _WORKER_SNAPSHOTS:
                 del _worker_snapshots[next(iter(_worker_snapshots))]
+            manifest = pickle.loads(zlib.decompress(packed_manifest))
             shelf.forget_others(manifest)
             _worker_snapshots[key] = Snapshot(shelf, manifest, Executor())
         return _worker_snapshots[key]

@@ -79,6 +79,13 @@ class Writer:
     def ids(self, segment: Segment) -> Array:
         return self.catalog.shelf.read(segment.components[IDS])[IDS]
 
+    def restamp(self) -> None:
+        """Otherwise every process would read a copied index through before it trusted it."""
+        manifest, restamped = self.manifest, self.catalog.shelf.restamped
+        segments = [each.with_components(new) for each in manifest.segments if (new := restamped(each.components))]
+        if (models := restamped(manifest.models)) or segments:
+            self.commit(replace(manifest.with_segments(segments), models={**manifest.models, **models}))
+
     def complete(self, needs: Needs) -> None:
         self._add_features(self.builder(needs))
         snapshot = self.snapshot()

@@ -6,9 +6,9 @@ import shutil
 import sys
 import uuid
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -123,6 +123,20 @@ class Shelf:
             arrays = self._mapped[bundle.folder] = self.read(bundle)
         return arrays
 
+    def restamped(self, bundles: Mapping[str, Bundle]) -> dict[str, Bundle]:
+        """Those whose large files have new times, as after a copy: checked, and with these times."""
+        renewed = {}
+        for name, bundle in bundles.items():
+            files = dict(bundle.files)
+            for key, stamp in bundle.files.items():
+                if self.root and stamp.size > _ALWAYS_CHECKED_BYTES:
+                    with suppress(FileNotFoundError):  # Whoever needs the file will name it.
+                        files[key] = _stamp(self.root / bundle.folder / f"{key}.npy", stamp.checksum)
+            if files != bundle.files:
+                self.read(bundle)
+                renewed[name] = replace(bundle, files=files)
+        return renewed
+
     def forget_others(self, manifest: Manifest) -> None:
         folders = {bundle.folder for bundle in manifest.bundles()}
         self._mapped = {folder: arrays for folder, arrays in self._mapped.copy().items() if folder in folders}
@@ -149,17 +163,20 @@ def _write_array(path: Path, array: Array) -> Stamp:
         np.lib.format.write_array(writer, np.ascontiguousarray(array), allow_pickle=False)
         file.flush()
         os.fsync(file.fileno())
+    return _stamp(path, writer.checksum)
+
+
+def _stamp(path: Path, checksum: int) -> Stamp:
     status = path.stat()
-    return Stamp(status.st_size, writer.checksum, status.st_mtime_ns, status.st_ctime_ns)
+    return Stamp(status.st_size, checksum, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _is_intact(path: Path, stamp: Stamp, verify: bool) -> bool:
     """Any write changes a file's times, so a large file that has kept them is not read through."""
-    status = path.stat()
-    if status.st_size != stamp.size:
+    found = _stamp(path, stamp.checksum)
+    if found.size != stamp.size:
         return False
-    is_untouched = (status.st_mtime_ns, status.st_ctime_ns) == (stamp.modified_ns, stamp.changed_ns)
-    if is_untouched and not verify and stamp.size > _ALWAYS_CHECKED_BYTES:
+    if found == stamp and not verify and stamp.size > _ALWAYS_CHECKED_BYTES:
         return True
     checksum = 0
     with path.open("rb") as file:
