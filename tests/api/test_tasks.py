@@ -83,6 +83,12 @@ def test_a_query_without_evidence_stays_unmatched_and_is_marked_in_a_ranking(tmp
         assert len(ranking) == 3
 
 
+def test_a_chain_of_votes_orders_matches_that_never_met():
+    votes = [("2", "0"), ("0", "1")]
+    ranking = lookalike.rank(tones(100, 200), tones(0, 100, 200), votes, method="pixels", one_to_one=True).ranking
+    assert [(image.id, image.rank) for image in ranking] == [(1, 1), (0, 2)]
+
+
 def test_rank_follows_the_ratings_of_real_photos(data, tmp_path):
     ratings, ids = defaultdict(list), lookalike.Collection(data("oasis") / "images").ids
     with open(data("oasis") / "ratings.csv") as file:

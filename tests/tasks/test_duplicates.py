@@ -92,6 +92,13 @@ def test_a_shared_logo_makes_no_copy(tmp_path):
     assert groups(saved(tmp_path, first=first, second=second)) == {}
 
 
+def test_a_collage_replaces_no_picture_in_it_and_hides_no_copy(tmp_path):
+    collage = OTHER.resize((1200, 800))
+    collage.paste(PHOTO, (100, 100))
+    saved(tmp_path, original=PHOTO, collage=collage, tilted=PHOTO.rotate(25, Image.Resampling.BICUBIC))
+    assert groups(tmp_path) == {"original.png": {"tilted.png": "turned"}}
+
+
 def test_the_ends_of_a_cross_fade_never_share_a_group(tmp_path):
     steps = {f"{step:02}": Image.blend(PHOTO, OTHER.resize(PHOTO.size), step / 19) for step in range(20)}
     members = [{keep, *copies} for keep, copies in groups(saved(tmp_path, **steps)).items()]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from lookalike.algorithms.kemeny.solver import solve, strengths_of
+from lookalike.algorithms.kemeny.solver import Solution, solve, strengths_of
 from lookalike.arrays import Array
 from lookalike.errors import InputError, UsageError
 from lookalike.formats.judgements import Id, Judgements, Source, read_judgements
@@ -177,6 +177,8 @@ def rank_matches(
 
     shares = _shares(ballots, matches)
     votes, strengths = _votes(shares, ballots.judgements)
+    if len(ballots.judgements.weights) > 1 and np.diff(ballots.judgements.offsets).max() == 2:
+        votes = votes + _implied_votes(votes, shares, consensus_of(ballots.judgements, time_limit))
     solution = solve(votes, time_limit, strengths)
     ranks, has_evidence = solution.ranks, np.diff(shares.indptr) > 0
     ranking = [
@@ -239,6 +241,15 @@ def _votes(shares: sparse.csr_array, judgements: Judgements) -> tuple[sparse.csr
     # An image's matches also compare with each other, which is no vote between two images.
     np.fill_diagonal(votes, 0)
     return sparse.csr_array(votes), strengths
+
+
+def _implied_votes(votes: sparse.csr_array, shares: sparse.csr_array, judged: Solution) -> sparse.csr_array:
+    """Pairwise votes leave most pairs unasked. Each such pair gets one vote, from the judged images' consensus."""
+    ranks, islands = shares @ judged.ranks, judged.islands[shares.argmax(axis=1)]
+    has_evidence = np.diff(shares.indptr) > 0
+    is_implied = (ranks[:, None] < ranks - 1e-9) & (islands[:, None] == islands) & has_evidence[:, None]
+    is_implied[(votes + votes.T).nonzero()] = False
+    return sparse.csr_array(is_implied) * (votes.data.mean() if votes.nnz else 1.0)
 
 
 def _members_of_groups(

@@ -19,6 +19,7 @@ Stars = dict[int, dict[int, Verdict]]
 _TASK_IMAGES = 64
 _MEMBERS_HELD = 32
 _SURE_VOTES = 16
+_MOST_SIBLINGS = 16
 
 
 def without_chance_links(pool: Pool, first: Array, second: Array, votes: Array) -> tuple[Array, Array]:
@@ -87,7 +88,9 @@ def _stars_of(pool: Pool, dismissed: Collection[frozenset[bytes]], graph: Graph)
         """The keeper's copies, reached through each other; or, as soon as one is better, that one."""
         judge = Judge(member(keeper))
         copies: dict[int, Verdict] = {}
-        queue, queued = deque([*hints, *graph[keeper]]), {keeper}
+        # Two copies may each be linked only to a third image that shows their picture, such as a collage.
+        siblings = [number for near in graph[keeper][:_MOST_SIBLINGS] for number in graph[near][:_MOST_SIBLINGS]]
+        queue, queued = deque([*hints, *graph[keeper], *list(dict.fromkeys(siblings))[:_MOST_SIBLINGS]]), {keeper}
         while queue:
             if (number := queue.popleft()) in queued or number not in free:
                 continue
@@ -110,6 +113,8 @@ def _stars_of(pool: Pool, dismissed: Collection[frozenset[bytes]], graph: Graph)
                 better, copies = gather(keeper, hints, former)
             if pool.is_against:
                 copies = {number: found for number, found in copies.items() if number >= pool.first_own}
+            if not copies:
+                break  # It stays free: verification is not quite symmetric, so it may yet be a later image's copy.
             free -= {keeper, *copies}
             stars[keeper] = copies
     return stars

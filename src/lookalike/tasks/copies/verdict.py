@@ -128,7 +128,7 @@ class _Overlay:
         agreement = None if is_drawn else self._agreement(*greys)
         if agreement is None or agreement.detailed.sum() < _LEAST_DETAILED:
             score = None if self.inliers else self._plain_score()
-            is_edited = max(abs(f(keeper.thumbnail) - f(other.thumbnail)) for f in (np.mean, np.std)) > _SAME_TONE
+            is_edited = np.abs(keeper.thumbnail - other.thumbnail.astype(int)).mean() > _SAME_TONE / 2
         else:
             # A camera that came closer or tilted gives such maps too, so then only exact detail makes a copy.
             is_camera_like = (
