@@ -1,6 +1,8 @@
 """What every benchmark shares: the data folder, timing, and the row of the results table."""
 
+import importlib
 import os
+import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -44,3 +46,14 @@ def costs(measure, ours, baseline_name, baseline, goal=""):
     """A row that says how many times the baseline's time we take."""
     peer = f"{baseline_name}: {duration(baseline)}"
     return Row(measure, duration(ours), peer, f"{ours / baseline:.2f}× the time", goal)
+
+
+def section(name):
+    """Run one benchmark module, and give its Markdown table."""
+    lines = ["| Measure | lookalike | Peer or baseline | Ratio | Goal |", "|---|---|---|---|---|"]
+    with tempfile.TemporaryDirectory(prefix="lookalike-benchmark-") as scratch:
+        os.environ["LOOKALIKE_HOME"] = os.path.join(scratch, "home")
+        for row in importlib.import_module(f"benchmarks.{name}").run(Path(scratch)):
+            lines.append(f"| {' | '.join(row)} |")
+            print(lines[-1], flush=True)
+    return "\n".join(lines)
