@@ -15,6 +15,7 @@ from .collection import Collection as Collection
 from .errors import ClusterError as ClusterError
 from .errors import InputError as InputError
 from .errors import LookalikeError as LookalikeError
+from .errors import ModelError as ModelError
 from .errors import StoreError as StoreError
 from .errors import UsageError as UsageError
 from .methods.registry import METHODS as METHODS

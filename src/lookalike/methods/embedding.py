@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 APPROXIMATE_FROM = 100_000
-"""Images. Below this an exact scan takes less time than loading FAISS does."""
+"""Images. Below this an exact scan takes a few milliseconds, so FAISS would not repay its loading."""
 MIN_CODED_ROWS = 2048
 _SPARE_CANDIDATES = 200
 _SAME_VECTOR = 0.999
