@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -70,8 +70,8 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], ahea
     first = list(islice(rest, 2))
     if len(first) < 2 or is_serial():
         return map(function, chain(first, rest))
-    submit = partial(_pool(os.getpid()).submit, function)
-    return in_order(submit, Future.result, chain(first, rest), ahead * CORES)
+    pool = _pool(os.getpid())
+    return in_order(lambda item: pool.submit(function, item), Future.result, chain(first, rest), ahead * CORES)
 
 
 def in_slices(function: Callable[[slice], object], count: int, step: int) -> None:

@@ -25,6 +25,7 @@ from lookalike.store.shelf import Shelf
 from tests.drawings import characters
 from tests.indexing import Corner, Trained, answers, decoded_files, photo, write_photos
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 
@@ -262,8 +263,10 @@ class Endless(Corner):
         time.sleep(600)
 
 
-def test_a_scheduler_that_stops_during_a_job(folder, tmp_path):
-    with ThreadPoolExecutor() as pool, started(1) as client:
+def test_a_scheduler_that_stops_during_a_job(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_WORKERLESS_SECONDS", 1)
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "3s"})
+    with impatient, ThreadPoolExecutor() as pool, started(1) as client:
         method = Trained(extractor=Endless(str(tmp_path / "running")))
         indexing = pool.submit(Collection(folder, scheduler=client).update, method)
         while not (tmp_path / "running").exists() and not indexing.done():

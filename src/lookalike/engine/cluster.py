@@ -1,9 +1,11 @@
 """The executor for a Dask cluster whose workers all see the images and the index."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -20,6 +22,7 @@ _WATCH_SECONDS = 5
 # The packages whose versions can change a feature or a score.
 _PACKAGES = ("lookalike", "numpy", "numba", "pillow", "faiss-cpu")
 _TASKS_A_SLOT = 4
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _SHARE = "images and index must be on shared storage, at the same path"
 
 
@@ -47,6 +50,15 @@ def _problem(expected: dict[str, str], paths: Mapping[Path, str]) -> str | None:
     return None
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """Dask tells glibc to return freed memory at once, so every image's arrays would fault their pages in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
+
 _checked: set[str] = set()
 
 
@@ -56,6 +68,7 @@ def _run(expected: dict[str, str], paths: Mapping[Path, str], function: Callable
         if problem := _problem(expected, paths):
             raise ClusterError(f"a worker {problem}")
         _checked.add(key)
+    _keep_freed_memory()
     return function()
 
 

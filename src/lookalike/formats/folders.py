@@ -51,7 +51,7 @@ class Listing:
     def fingerprint(self) -> str:
         """Equal fingerprints spare a rescan any look-up in the catalogue."""
         digest = hashlib.sha256(os.fsencode("\0".join([*self.ids, *self.unreadable])))
-        digest.update(np.array(self.signatures, np.int64))
+        digest.update(np.array(self.signatures, np.int64).data)
         return digest.hexdigest()
 
 
