@@ -93,6 +93,8 @@ def test_queries_never_borrow_the_vector_of_their_name(folder, tmp_path):
     photos = Collection(folder)
     with pytest.raises(InputError, match="needs --query-vectors"):
         photos.search_many(others, method="embedding", vectors=vectors)
+    with pytest.raises(InputError, match="by name"):
+        photos.search_many(folder, method="embedding", vectors=vectors, query_vectors=vectors[3])
     (hits,) = photos.search_many(others, method="embedding", vectors=vectors, query_vectors={"00.bmp": vectors[3]})
     assert hits[0].id == "03.bmp"
     assert photos.search(photo(9), method="embedding", vectors=vectors, query_vectors=vectors[5])[0].id == "05.bmp"

@@ -32,7 +32,8 @@ class Queries:
 
     def extracted(self, extractors: Sequence[Extractor]) -> Extracted:
         if not isinstance(self.images, Snapshot):
-            variants = {each: each.for_queries() for each in extractors}
+            is_lone = isinstance(self.images, Given) and len(self.images.pictures) == 1
+            variants = {each: each.for_queries(is_lone) for each in extractors}
             found = extract(self.images, self.keys, list(dict.fromkeys(variants.values())))
             return replace(found, features={each: found.features[variants[each]] for each in variants if found.ids})
         positions = np.asarray(self.keys)

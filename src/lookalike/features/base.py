@@ -38,8 +38,8 @@ class Extractor(Recipe):
         """What outside the library decides the features, such as a model's revision. The index records it."""
         return ""
 
-    def for_queries(self) -> "Extractor":
-        """The variant for images outside the collection, whose ids are not the collection's."""
+    def for_queries(self, is_lone: bool) -> "Extractor":
+        """The variant for images outside the collection, whose ids are not the collection's; or for just one."""
         return self
 
     def extract(self, picture: "Picture") -> Arrays:

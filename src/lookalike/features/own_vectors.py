@@ -45,13 +45,14 @@ class _Lookup(Extractor):
 @dataclass(frozen=True)
 class QueryVectors(_Lookup):
     name = "query-vectors"
+    is_lone: bool
 
     def _vector(self, id: str) -> Any:
         if id in self.row_of:
             return self.vectors.rows[self.row_of[id]]
-        if self.vectors.ids is None and len(self.vectors.rows) == 1 and not id.isdecimal():
+        if self.is_lone and self.vectors.ids is None and len(self.vectors.rows) == 1:
             return self.vectors.rows[0]
-        hint = "; files need their vectors by name, in a .npz file or a mapping" * (self.vectors.ids is None)
+        hint = "; rows in order serve a stack, and files need theirs by name" * (self.vectors.ids is None)
         raise InputError(f"{self.vectors.name}: there is no vector for the query {id or 'in memory'}{hint}")
 
 
@@ -72,10 +73,11 @@ class OwnVectors(_Lookup):
     """A digest of the ids that rows in order were dealt to."""
     of_queries: Vectors | None = field(repr=False)
 
-    def for_queries(self) -> Extractor:
+    def for_queries(self, is_lone: bool) -> Extractor:
         if self.of_queries is None:
             return NoVectors()
-        return QueryVectors(self.of_queries, _numbered(self.of_queries.ids or range(len(self.of_queries.rows))))
+        row_of = _numbered(self.of_queries.ids or range(len(self.of_queries.rows)))
+        return QueryVectors(self.of_queries, row_of, is_lone)
 
     def _vector(self, id: str) -> Any:
         # The rows that were removed from a stack are extracted too, and never read.
