@@ -52,7 +52,7 @@ def indexing(scratch):
     info = lookalike.Collection(DATA / "ukbench", scratch / "index").info()
     yield Row("disk a photo", f"{info.bytes / info.images / 1000:.0f} kB", goal="80 kB")
 
-    large = [scratch / "large" / f"{number}.jpg" for number in range(30)]
+    large = [scratch / "large" / f"{number}.jpg" for number in range(120)]
     large[0].parent.mkdir()
     for number, path in enumerate(large):
         shutil.copy(sorted((DATA / "camera").iterdir())[number % 3], path)

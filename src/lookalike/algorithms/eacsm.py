@@ -11,7 +11,7 @@ from lookalike.algorithms.squares import areas, own_area
 from lookalike.arrays import Array, frozen
 
 LANES = 64
-_AHEAD = 32 * LANES
+_AHEAD = 192 * LANES
 
 
 def sides(a: Array, b: Array) -> Array:
@@ -52,7 +52,7 @@ def lane_totals(queries: Array, blocks: Array, alpha: float) -> Array:
     totals = np.zeros((len(queries), len(blocks) * LANES), np.uint32)
     if worth[-1]:
         above = np.empty(queries.shape[2] * LANES, np.uint8)
-        least_side, run = int(np.argmax(worth > 0)), 0xFFFF // int(worth[-1])
+        least_side, run = int(worth.searchsorted(1)), 0xFFFF // int(worth[-1])
         _lane_totals(frozen(queries), frozen(blocks), least_side, run, above, totals)
     return totals
 

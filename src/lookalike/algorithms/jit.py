@@ -40,7 +40,7 @@ def _announce() -> None:
 
 class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("lookalike."):
+        if str(started.data["dispatcher"].py_func.__module__).startswith("lookalike."):
             _announce()
 
     def on_end(self, ended: Any) -> None:

@@ -35,6 +35,8 @@ class Agreement(NamedTuple):
     replaced: Array
     correlation: float
     tone_change: float
+    burnt_lead: float
+    """The first's share of pure white and black less the second's, where one has plainly more."""
 
 
 def scaling(x: float, y: float) -> Array:
@@ -106,6 +108,8 @@ def agreement(first: Array, second: Array, inside: Array, noise: float) -> Agree
     `noise` is the gradient, in grey levels across two pixels, that compression and resampling may leave.
     """
     usable = 1 - _grown(1 - inside, _RIM + 1)
+    if min(usable.shape) > 16 * _RIM:  # A frame just beyond the edge bleeds in.
+        usable[: _RIM + 1] = usable[-_RIM - 1 :] = usable[:, : _RIM + 1] = usable[:, -_RIM - 1 :] = 0
     side = int(np.clip(cv2.countNonZero(usable) ** 0.5 / 16, 6, 16))
     sums = np.zeros((len(first) // side + 1, first.shape[1] // side + 1, 9))
     smooth = (frozen(cv2.GaussianBlur(image, (0, 0), 0.8)) for image in (first, second))
@@ -121,9 +125,10 @@ def agreement(first: Array, second: Array, inside: Array, noise: float) -> Agree
     differs = detailed & (correlations < _AGREEING)
     replaced = differs & (np.minimum(own, other) > 0.25 * np.maximum(own, other)) & (tones < _SAME_TONE)
     correlation = float(correlations[detailed].mean()) if detailed.any() else 1.0
-    return Agreement(
-        detailed, differs, replaced, correlation, float(np.median(tones[detailed])) if detailed.any() else 0.0
-    )
+    tone_change = float(np.median(tones[detailed])) if detailed.any() else 0.0
+    burnt = [cv2.countNonZero(~cv2.inRange(image, np.array(6), np.array(249)) & usable) for image in (first, second)]
+    burnt_lead = (burnt[0] - burnt[1]) / first.size if max(burnt) > 1.5 * min(burnt) else 0.0
+    return Agreement(detailed, differs, replaced, correlation, tone_change, burnt_lead)
 
 
 def clipped_alike(first: Array, second: Array, inside: Array) -> tuple[Array, Array]:

@@ -1,14 +1,17 @@
 """What the common submatrix measures share: a cell's worth is the area of its square, from α up."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from lookalike.arrays import Array
+from lookalike.arrays import Array, frozen
 
 
+@lru_cache(64)
 def areas(largest_side: int, alpha: float) -> Array:
     """W for each side from 0 to `largest_side`."""
     area = np.arange(largest_side + 1) ** 2
-    return np.where(area >= alpha, area, 0)
+    return frozen(np.where(area >= alpha, area, 0))
 
 
 def total_area(sides: Array, alpha: float) -> int:

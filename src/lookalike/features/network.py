@@ -61,7 +61,7 @@ class Network(Extractor):
 def network_of(model: str, revision: str | None, side: int | None, precision: str, device: str | None) -> Network:
     """Downloads the model if it is not in the cache."""
     if not all(map(find_spec, _EXTRA)):
-        raise ModelError("embedding needs the neural extra: pip install 'lookalike[neural]'")
+        raise ModelError("embedding needs the neural extra: in lookalike's source folder, pip install '.[neural]'")
     checkpoint = checkpoint_of(model, revision)
     return Network(checkpoint, side or input_of(checkpoint.folder()).side, precision, device)
 

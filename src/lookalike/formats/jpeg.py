@@ -1,6 +1,7 @@
 """How a JPEG file was compressed."""
 
 import io
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, JpegImagePlugin
@@ -9,10 +10,17 @@ from lookalike.arrays import Array
 from lookalike.formats.images import opened
 
 
-def coarseness(data: bytes) -> float:
-    """The mean step of the brightness table: about 12 at quality 90, 144 at 20. Other formats give 1."""
+class Header(NamedTuple):
+    """`coarseness` is the mean step of the brightness table: about 12 at quality 90, and 1 for other formats."""
+
+    coarseness: float = 1.0
+    has_exif: bool = False
+
+
+def header(data: bytes) -> Header:
     with opened(data) as image:
-        return max(1.0, float(np.mean(getattr(image, "quantization", {}).get(0, 1))))
+        steps = getattr(image, "quantization", {}).get(0, 1)
+        return Header(max(1.0, float(np.mean(steps))), "exif" in image.info)
 
 
 def saved_like(pixels: Array, jpeg: bytes) -> bytes:

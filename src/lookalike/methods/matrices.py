@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from lookalike.arrays import Array, Arrays
@@ -34,11 +35,11 @@ class MatrixMeasure(Measure):
     def adapted(self, traits: Traits) -> Method:
         return replace(self, shape=(self.size, self.size) if self.size else traits.shape or self.shape)
 
-    @property
+    @cached_property
     def extractors(self) -> tuple[Extractor, ...]:
         return (Matrices(self.shape, self.levels, self.align),)
 
-    @property
+    @cached_property
     def layouts(self) -> tuple[Layout, ...]:
         return (self.layout(self.extractors[0]),) if self.layout else ()
 

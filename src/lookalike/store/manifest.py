@@ -37,7 +37,8 @@ class Bundle:
 
     @property
     def size(self) -> int:
-        return sum(stamp.size for stamp in self.files.values())
+        held = (self.held or {}).values()
+        return sum(stamp.size for stamp in self.files.values()) + sum(array.nbytes for array in held)
 
 
 @dataclass(frozen=True, eq=False)

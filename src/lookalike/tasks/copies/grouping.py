@@ -1,7 +1,7 @@
 """Stars of copies around the image to keep. Each copy is verified against that one, so nothing chains."""
 
 import logging
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache, partial
 
@@ -84,35 +84,36 @@ def _stars_of(pool: Pool, dismissed: Collection[frozenset[bytes]], graph: Graph)
             logging.getLogger("lookalike").warning("Could not compare %s with %s: %s", *names, error)
             return None
 
-    def gather(keeper: int, hints: list[int], former: set[int]) -> tuple[int, dict[int, Verdict]]:
-        """The keeper's copies, reached through each other; or, as soon as one is better, that one."""
-        judge = Judge(member(keeper))
-        copies: dict[int, Verdict] = {}
+    def star(keeper: int) -> tuple[int, dict[int, Verdict]]:
+        """Copies are reached through each other. A better one takes over, and those before it are judged again."""
         # Two copies may each be linked only to a third image that shows their picture, such as a collage.
         siblings = [number for near in graph[keeper][:_MOST_SIBLINGS] for number in graph[near][:_MOST_SIBLINGS]]
-        queue, queued = deque([*hints, *graph[keeper], *list(dict.fromkeys(siblings))[:_MOST_SIBLINGS]]), {keeper}
-        while queue:
-            if (number := queue.popleft()) in queued or number not in free:
+        queue = deque([*graph[keeper], *list(dict.fromkeys(siblings))[:_MOST_SIBLINGS]])
+        judge, former, queued = Judge(member(keeper)), Counter([keeper]), {keeper, *queue}
+        copies: dict[int, Verdict] = {}
+        seen, again = {keeper}, deque[int]()
+        while queue or again:
+            number = queue.popleft() if queue else again.popleft()
+            if number in seen or number not in free:
                 continue
-            queued.add(number)
-            if found := verdict(judge, number):
-                may_keep = not pool.is_against or number < pool.first_own
-                if found.prefers_second and may_keep and number not in former:
-                    return number, copies
+            seen.add(number)
+            if not (found := verdict(judge, number)):
+                continue
+            may_keep = not pool.is_against or number < pool.first_own
+            # Preferences can run in a circle, so an image gets only a second chance.
+            if found.prefers_second and may_keep and former[number] < 2:
+                former[number] += 1
+                again += sorted(seen - {number})
+                keeper, judge, copies, seen = number, Judge(member(number)), {}, {number}
+            else:
                 copies[number] = found
-                queue += graph[number]
-        return keeper, copies
+            queue += (near for near in graph[number] if near not in queued)
+            queued.update(graph[number])
+        return keeper, {number: found for number, found in copies.items() if number >= pool.first_own}
 
     for start in graph:
         while start in free and not (pool.is_against and start >= pool.first_own):
-            keeper, former = start, {start}
-            better, copies = gather(keeper, [], former)
-            while better != keeper:
-                hints, keeper = [keeper, *copies], better
-                former.add(keeper)
-                better, copies = gather(keeper, hints, former)
-            if pool.is_against:
-                copies = {number: found for number, found in copies.items() if number >= pool.first_own}
+            keeper, copies = star(start)
             if not copies:
                 break  # It stays free: verification is not quite symmetric, so it may yet be a later image's copy.
             free -= {keeper, *copies}

@@ -124,8 +124,8 @@ class Member:
         return self._greys[side]
 
     @cached_property
-    def coarseness(self) -> float:
-        return jpeg.coarseness(self.picture.content) if isinstance(self.picture.content, bytes) else 1.0
+    def header(self) -> jpeg.Header:
+        return jpeg.header(self.picture.content) if isinstance(self.picture.content, bytes) else jpeg.Header()
 
     @cached_property
     def modified(self) -> int:

@@ -23,6 +23,7 @@ _SURE_INLIERS = 16
 _LEAST_SHARE, _LEAST_OWN_SHARE = 0.08, 0.6
 _LEAST_DETAILED = 8
 _LEAST_NOISE, _SAME_TONE, _EXACT = 3.0, 4.0, 0.98
+_BURNT_SHARE = 0.002
 _MOST_DIFFERENCE = 0.12
 
 
@@ -33,7 +34,7 @@ class Tolerance(NamedTuple):
     replaced: float
 
 
-_PHOTO, _PLAIN_GROUND = Tolerance(0.04, 0.12), Tolerance(0.06, 0.04)
+_PHOTO, _COARSE, _PLAIN_GROUND = Tolerance(0.04, 0.12), Tolerance(0.2, 0.2), Tolerance(0.06, 0.04)
 _RETONED_DIFFERS = 0.2
 
 
@@ -42,12 +43,12 @@ class Verdict(NamedTuple):
 
     kind: str
     score: float
-    leads: tuple[int, ...] = (0, 0, 0, 0, 0)
-    """How far the second is ahead in completeness, pixels, colour, fineness of compression, and age."""
+    leads: tuple[int, ...] = ()
+    """How far the second is ahead in completeness, pixels, colour, intact tones, fine compression, metadata, age."""
 
     @property
     def prefers_second(self) -> bool:
-        return self.leads > (0, 0, 0, 0, 0)
+        return next(filter(None, self.leads), 0) > 0
 
 
 class Judge:
@@ -98,6 +99,10 @@ class _Overlay:
         (a, b), (c, d) = self.derivative
         self.area, self.turn = abs(a * d - b * c), np.arctan2(c - b, a + d)
 
+    @property
+    def _noise(self) -> float:
+        return max(_LEAST_NOISE, *(float(member.header.coarseness**0.5) / 2 for member in self.pair))
+
     def _between(self, first: Array, second: Array) -> Array:
         """The map between reduced copies of the pair."""
         keeper, other = self.pair
@@ -136,10 +141,14 @@ class _Overlay:
                 or (surpluses[0] > 0 and self.area > 1.1)
                 or (surpluses[1] > 0 and self.area < 0.9)
             )
-            is_copy = agreement.correlation > _EXACT if is_camera_like and self.inliers else _agrees(agreement, _PHOTO)
+            is_copy = (
+                agreement.correlation > _EXACT
+                if is_camera_like and self.inliers
+                else _agrees(agreement, _COARSE if self._noise > 4 else _PHOTO)
+            )
             score = agreement.correlation if is_copy and self._pages_agree(greys) else None
             is_edited = agreement.differs.sum() > 1 or agreement.tone_change > _SAME_TONE
-        return None if score is None else self._described(score, surpluses, is_edited)
+        return None if score is None else self._described(score, surpluses, is_edited, agreement)
 
     def _surpluses(self, first: Array, second: Array) -> tuple[Surplus, Surplus] | None:
         """None if too little overlaps, or if each has content that the other lacks, as two shots have."""
@@ -157,12 +166,11 @@ class _Overlay:
 
     def _agreement(self, first: Array, second: Array) -> overlay.Agreement:
         first, second, inside = self._aligned(first, second)
-        noise = max(_LEAST_NOISE, *(member.coarseness**0.5 / 2 for member in self.pair))
-        agreement = overlay.agreement(first, second, inside, noise)
+        agreement = overlay.agreement(first, second, inside, self._noise)
         if agreement.tone_change > _SAME_TONE and agreement.differs.any():
-            burnt = overlay.agreement(*overlay.clipped_alike(first, second, inside), inside, noise)
+            burnt = overlay.agreement(*overlay.clipped_alike(first, second, inside), inside, self._noise)
             if burnt.differs.sum() < agreement.differs.sum() and 2 * burnt.detailed.sum() > agreement.detailed.sum():
-                return burnt._replace(tone_change=agreement.tone_change)
+                return burnt._replace(tone_change=agreement.tone_change, burnt_lead=agreement.burnt_lead)
         return agreement
 
     def _pages_agree(self, greys: list[Array]) -> bool:
@@ -185,7 +193,9 @@ class _Overlay:
         difference = overlay.worst_difference(first, second)
         return 1 - difference if difference < _MOST_DIFFERENCE else None
 
-    def _described(self, score: float, surpluses: tuple[Surplus, Surplus], is_edited: bool) -> Verdict:
+    def _described(
+        self, score: float, surpluses: tuple[Surplus, Surplus], is_edited: bool, agreement: overlay.Agreement | None
+    ) -> Verdict:
         keeper, other = self.pair
         colours = [member.has_colour for member in self.pair]
         if np.linalg.det(self.derivative) < 0:
@@ -202,9 +212,21 @@ class _Overlay:
             kind = RESIZED
         content = [0 if each == Surplus.MARGIN else each for each in surpluses]
         leads = content[1] - content[0], int(np.log(self.area) / 0.06), colours[1] - colours[0]
+        # Brightening and captions turn detail into pure white or black.
+        intact = int(agreement.burnt_lead / _BURNT_SHARE) if agreement and is_edited else 0
         # An edit is often saved more finely than its original, so compression decides only between equals.
         fineness = _fineness(keeper, other) if kind == RESIZED and not any(leads) else 0
-        return Verdict(kind, score, (*leads, fineness, int(np.sign(keeper.modified - other.modified))))
+        return Verdict(
+            kind,
+            score,
+            (
+                *leads,
+                intact,
+                fineness,
+                other.header.has_exif - keeper.header.has_exif,
+                keeper.modified - other.modified,
+            ),
+        )
 
 
 def _agrees(agreement: overlay.Agreement, tolerance: Tolerance) -> bool:
@@ -233,9 +255,9 @@ def _have_equal_pixels(first: Member, second: Member) -> bool:
 
 def _fineness(first: Member, second: Member) -> int:
     """1 if the second is less recompressed, −1 if the first is. Saving a coarse JPEG finely restores nothing."""
-    lead = int(np.sign(int(np.log(first.coarseness / second.coarseness) / 0.1)))
+    lead = int(np.sign(int(np.log(first.header.coarseness / second.header.coarseness) / 0.1)))
     coarse, fine = (first, second) if lead > 0 else (second, first)
-    if not lead or fine.coarseness == 1 or not np.array_equal(first.size, second.size):
+    if not lead or fine.header.coarseness == 1 or not np.array_equal(first.size, second.size):
         return lead
     assert isinstance(fine.picture.content, bytes)
     source, target = coarse.pixels(None), to_grey(fine.pixels(None))
