@@ -63,9 +63,7 @@ def bioconsert(judgements):
     rankings = []
     for weight, (start, stop) in zip(judgements.weights, pairwise(judgements.offsets), strict=True):
         entries = zip(judgements.scores[start:stop], judgements.members[start:stop].tolist(), strict=True)
-        rankings += [[{item for _, item in tied} for _, tied in groupby(entries, lambda e: e[0])]] * int(
-            weight
-        )
+        rankings += [[{item for _, item in tied} for _, tied in groupby(entries, lambda e: e[0])]] * int(weight)
     scheme = ScoringScheme.get_induced_measure_scoring_scheme()
     BioConsert().compute_consensus_rankings(Dataset.from_raw_list([[{1}, {2}], [{2}, {1}]]), scheme, True)
     dataset = Dataset.from_raw_list(rankings)
@@ -94,14 +92,10 @@ def references():
     ]
     reached = sum(consensus.cost <= int(row["best_cost"]) for row, consensus in results)
     lower = sum(consensus.cost < int(row["best_cost"]) for row, consensus in results)
-    yield Row(
-        "PrefLib: reference costs reached in 10 s", f"{reached} of {len(results)}, {lower} lower", goal="all"
-    )
+    yield Row("PrefLib: reference costs reached in 10 s", f"{reached} of {len(results)}, {lower} lower", goal="all")
     proofs = [consensus.optimal for row, consensus in results if row["proven_optimal"] == "True"]
     others = sum(consensus.optimal for _, consensus in results) - sum(proofs)
-    yield Row(
-        "PrefLib: reference proofs in 10 s", f"{sum(proofs)} of {len(proofs)}, and {others} more", goal="all"
-    )
+    yield Row("PrefLib: reference proofs in 10 s", f"{sum(proofs)} of {len(proofs)}, and {others} more", goal="all")
     for family in ("IO", "MB", "SGB"):
         rows = [row for row in listed(DATA / "lolib" / "published.csv") if row["file"].startswith(family)]
         results = [(int(row["published_cost"]), aggregate(lolib(row["file"]))) for row in rows]
@@ -116,9 +110,7 @@ def beside_bioconsert():
         peer, cost = bioconsert(judgements)
         measure = f"Time to BioConsert's cost, {name} ({len(judgements.items)} items)"
         limits = (0.0005 * 1.5**step for step in range(22))
-        limit = next(
-            (limit for limit in limits if aggregate(judgements, time_limit=limit).cost <= cost), None
-        )
+        limit = next((limit for limit in limits if aggregate(judgements, time_limit=limit).cost <= cost), None)
         if limit:
             yield faster(measure, cpu_seconds(judgements, limit), "corankco", peer, "10× faster")
         else:
@@ -138,9 +130,7 @@ def beside_igraph():
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             pool.apply(igraph_seconds, [sparse.coo_array(np.roll(np.eye(3), 1, 1))])
             try:
-                peer = pool.apply_async(igraph_seconds, [(votes - votes.T).maximum(0).tocoo()]).get(
-                    PEER_SECONDS
-                )
+                peer = pool.apply_async(igraph_seconds, [(votes - votes.T).maximum(0).tocoo()]).get(PEER_SECONDS)
             except multiprocessing.TimeoutError:
                 peer = None
         measure = f"Time to a proof, {name} ({len(judgements.items):,} items)"

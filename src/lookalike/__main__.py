@@ -1,5 +1,3 @@
-import sys
+from lookalike.cli.main import as_process
 
-from lookalike.cli.main import main
-
-sys.exit(main())
+as_process()

@@ -1,6 +1,7 @@
 """The `lookalike` command. Only the chosen command is imported, so `--help` is instant."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -65,9 +66,6 @@ def execute(name: str, *arguments: str) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 failed, 2 wrong usage."""
-    # Our threads fill the cores. The libraries' own would only spin beside them, and cost start-up time.
-    for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
-        os.environ.setdefault(variable, "1")
     try:
         _run(sys.argv[1:] if arguments is None else arguments)
     except BrokenPipeError:
@@ -81,3 +79,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("lookalike: error:", printable(str(error) or "out of memory"), file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     return 0
+
+
+def as_process() -> NoReturn:
+    """The entry point: `main`, with the settings that suit a process of our own."""
+    # Our threads fill the cores. The libraries' own would only spin beside them, and cost start-up time.
+    for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
+    # Imports make many lasting objects. Collecting among them, and at exit, would take a quarter of a short run.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
