@@ -36,14 +36,14 @@ def with_edits(folder, originals):
     return folder
 
 
-def edited(folder, count):
-    """`count` photos: four in five are real ones, bent beyond being copies; the rest are edited copies of those."""
-    sources, names = VIEWS + OASIS + CALTECH, list(EDITS)
+def edited(folder, count, uses=6):
+    """`count` photos. Four in five are real ones, each bent in `uses` ways that are no copies; the rest are copies."""
+    sources, names = np.random.default_rng(0).permutation(VIEWS + OASIS + CALTECH), list(EDITS)
 
     def write(number):
         random, path = np.random.default_rng(number), folder / f"{number // 1000}" / f"{number}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
-        with Image.open(sources[number * 7 % len(sources)]) as image:
+        with Image.open(sources[number // uses % len(sources)]) as image:
             # A grid of 3×3 cells with its corners moved.
             nodes = np.stack(np.meshgrid(*[np.linspace(0.1, 0.9, 4)] * 2), 2) + random.uniform(-0.1, 0.1, (4, 4, 2))
             nodes, (width, height) = nodes * image.size, image.size

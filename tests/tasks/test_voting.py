@@ -51,9 +51,7 @@ def test_groups_truth_and_json(tmp_path):
     groups = tmp_path / "groups.csv"
     groups.write_text("image;configuration\na.jpg;old\np.jpg;one\nq.jpg;two\nR.JPG;one \ns;Two\n")
     truth = [("image", "rank"), ("a", 0), ("q", 1), ("p", 2), ("r", 3), ("s", 9)]
-    result = rank_matches(
-        prepare(SCORES, JUDGED, NEW), nearest("pa", "qb", "rc", "sd"), groups=groups, truth=truth
-    )
+    result = rank_matches(prepare(SCORES, JUDGED, NEW), nearest("pa", "qb", "rc", "sd"), groups=groups, truth=truth)
     output = json.loads(json.dumps(result.to_json()))
     matches = [{"id": "a.jpg", "score": 0.5, "weight": 1}]
     assert output["ranking"][0] == {"id": "p.jpg", "rank": 1, "matches": matches, "evidence": True}
@@ -62,9 +60,7 @@ def test_groups_truth_and_json(tmp_path):
         {"group": "Two", "mean_rank": 3, "size": 2, "spread": 1},
     ]
     tau = kendalltau([1, 2, 3, 4], [2, 1, 3, 4]).statistic
-    assert output["truth"]["images"] == pytest.approx(
-        {"size": 4, "share_of_pairs": 5 / 6, "kendall_tau": tau}
-    )
+    assert output["truth"]["images"] == pytest.approx({"size": 4, "share_of_pairs": 5 / 6, "kendall_tau": tau})
     assert output["truth"]["groups"] == {"size": 2, "share_of_pairs": None, "kendall_tau": None}
 
 

@@ -78,8 +78,8 @@ def mapped(matrix: Array, points: Array) -> Array:
     return result
 
 
-def simplest_map(matrix: Array, first: Array, second: Array) -> Array:
-    """A closer fit for an exact copy: without the stray inliers, and affine if that does nearly as well."""
+def simplest_map(matrix: Array, first: Array, second: Array) -> tuple[Array, float]:
+    """An affine map, if without the stray inliers that fits nearly as well; and the median error."""
     errors = np.linalg.norm(mapped(matrix, first) - second, axis=1)
     close = errors <= 2 * np.median(errors) + 1e-9
     points = np.c_[first, np.ones(len(first))]
@@ -89,7 +89,8 @@ def simplest_map(matrix: Array, first: Array, second: Array) -> Array:
         own_errors = np.linalg.norm(points @ affine[:2].T - second, axis=1)
         close = own_errors <= 2 * np.median(own_errors) + 1e-9
     is_sound = np.linalg.cond(affine[:2, :2]) < 10
-    return affine if is_sound and np.median(own_errors) <= 1.25 * np.median(errors) + 1e-9 else matrix
+    own_error, error = float(np.median(own_errors)), float(np.median(errors))
+    return (affine, own_error) if is_sound and own_error <= 1.25 * error + 1e-9 else (matrix, error)
 
 
 @kernel

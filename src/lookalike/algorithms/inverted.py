@@ -4,9 +4,10 @@ import numpy as np
 
 from lookalike.algorithms.jit import kernel
 from lookalike.algorithms.simd import popcount, prefetch
-from lookalike.arrays import Array, frozen, offsets_of
+from lookalike.arrays import Array, Arrays, frozen, offsets_of
 
-_AHEAD = 8
+_AHEAD = 4
+_RUN = 1024
 
 
 def owners(offsets: Array) -> Array:
@@ -40,20 +41,12 @@ def weighted_sums(
     return sums
 
 
-def signature_votes(
-    offsets: Array,
-    words: Array,
-    codes: Array,
-    weights: Array,
-    starts: Array,
-    rows: Array,
-    signatures: Array,
-    votes: Array,
-    width: int,
-) -> Array:
+def signature_votes(queries: Arrays, file: Arrays, votes: Array, width: int) -> Array:
     """(queries, width): for each word of a query, each row's best `votes[Hamming distance]`, times its weight."""
-    sums = np.zeros((len(offsets) - 1, width))
-    _signature_votes(offsets, words, codes, weights, starts, rows, signatures, votes, sums)
+    sums = np.zeros((len(queries["offsets"]) - 1, width))
+    visits = queries["offsets"], queries["words"], queries["codes"], queries["weights"]
+    postings = file["starts"], file["rows"], file["signatures"]
+    _signature_votes(*visits, *postings, votes, np.empty(_RUN, np.uint32), sums)
     return sums
 
 
@@ -78,21 +71,27 @@ def _signature_votes(
     rows: Array,
     signatures: Array,
     votes: Array,
+    close: Array,
     sums: Array,
 ) -> None:
+    """One signature in eight is close, at random, so both loops are written without branches."""
     for query in range(len(sums)):
         line = sums[query]
         for entry in range(offsets[query], offsets[query + 1]):
             # Lists are short and far apart, so waiting for memory is most of the work.
-            coming = starts[words[min(entry + _AHEAD, len(words) - 1)]]
-            for step in range(0, 32, 8):
-                prefetch(signatures, coming + step)
-            code, last_row, best = codes[entry], -1, 0.0
-            for at in range(starts[words[entry]], starts[words[entry] + 1]):
-                distance = np.int64(popcount(signatures[at] ^ code))
-                if distance < len(votes):
-                    if rows[at] != last_row:
-                        last_row, best = int(rows[at]), 0.0
-                    if votes[distance] > best:
-                        line[last_row] += weights[entry] * (votes[distance] - best)
-                        best = votes[distance]
+            word = words[min(entry + _AHEAD, len(words) - 1)]
+            for coming in range(starts[word], min(starts[word + 1], starts[word] + 256), 8):
+                prefetch(signatures, coming)
+                prefetch(rows, coming)
+            code, weight, stop = codes[entry], weights[entry], int(np.int64(starts[words[entry] + 1]))
+            last_row, best = -1, 0.0
+            for start in range(starts[words[entry]], stop, _RUN):
+                count = np.uint64(0)
+                for at in range(np.uint64(start), np.uint64(min(start + _RUN, stop))):
+                    close[count] = at
+                    count += np.uint64(popcount(signatures[at] ^ code) < np.uint64(len(votes)))
+                for index in range(count):
+                    row, vote = rows[close[index]], votes[popcount(signatures[close[index]] ^ code)]
+                    before = best * (row == last_row)
+                    best, last_row = max(vote, before), int(row)
+                    line[row] += weight * (best - before)

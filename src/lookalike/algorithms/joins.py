@@ -10,7 +10,7 @@ from lookalike.arrays import Array, frozen, offsets_of
 _MAX_DISTANCE = 13
 _ROUNDS = 2
 _BUCKET_SIZE = 4
-_LOOK_AHEAD = 24
+_LOOK_BACK = 48
 _TARGET, _SOURCE = 1, 2
 
 _SKETCH_SIZE, _SKETCHES = 12, 10
@@ -35,29 +35,28 @@ def _sorted_with_order(values: Array) -> tuple[Array, Array]:
 
 def signature_links(
     words: Array, signatures: Array, owners: Array, is_target: Array, is_source: Array, bits: int
-) -> Array:
-    """Links each source to the first target of another owner with the same word and a close signature.
+) -> tuple[Array, Array]:
+    """Links each source to the target of an earlier owner with the same word and the closest signature.
 
-    Only entries that agree on `bits` bits of the signature meet. Gives `pair_keys` of owners, once a word.
+    Only entries that agree on `bits` bits of the signature meet. Gives `pair_keys` of owners, once a word,
+    and each link's Hamming distance.
     """
     found = []
     by_owner = _sorted_with_order(owners.astype(np.uint64) | (~is_target).astype(np.uint64) << np.uint64(31))[1]
-    words, signatures, owners = words[by_owner], signatures[by_owner], owners[by_owner]
+    words, signatures, owners = words[by_owner].astype(np.uint64), signatures[by_owner], owners[by_owner]
     roles = (is_target * np.uint8(_TARGET) | is_source * np.uint8(_SOURCE))[by_owner]
     for round in range(_ROUNDS):
-        buckets = words.astype(np.uint64) << np.uint64(bits) | signatures >> np.uint64(32 * round) & np.uint64(
-            2**bits - 1
-        )
-        buckets, order = _sorted_with_order(buckets)
+        buckets, order = _sorted_with_order(words << bits | signatures >> 32 * round & 2**bits - 1)
         links = np.full(len(words), -1)
         _link(buckets, signatures[order], owners[order], roles[order], links)
-        linked = order[links >= 0]
-        found.append((pair_keys(owners[linked], links[links >= 0]), words[linked]))
-    pairs, shared_words = map(np.concatenate, zip(*found, strict=True))
-    order = np.lexsort((shared_words, pairs))
-    pairs, shared_words = pairs[order], shared_words[order]
-    once: Array = pairs[(np.diff(pairs, prepend=-1) != 0) | (np.diff(shared_words, prepend=-1) != 0)]
-    return once
+        source, target = order[links >= 0], order[links[links >= 0]]
+        distances = np.bitwise_count(signatures[source] ^ signatures[target])
+        found.append((pair_keys(owners[source], owners[target]), words[source], distances))
+    pairs, shared_words, distances = map(np.concatenate, zip(*found, strict=True))
+    order = np.lexsort((distances, shared_words, pairs))
+    once = np.ones(len(order), np.bool_)
+    once[1:] = (np.diff(pairs[order]) != 0) | (np.diff(shared_words[order]) != 0)
+    return pairs[order[once]], distances[order[once]]
 
 
 def bucket_bits(entries: int, words: int) -> int:
@@ -91,15 +90,17 @@ def alike_thumbnails(cells: Array, tints: Array, sides: Array, least: float) -> 
 
 @kernel
 def _link(buckets: Array, signatures: Array, owners: Array, roles: Array, links: Array) -> None:
-    start = 0
+    """In each bucket the targets come first."""
+    start = stop = 0
     for at in range(len(buckets)):
         if buckets[at] != buckets[start]:
-            start = at
-        for other in range(start, min(at, start + _LOOK_AHEAD)):
-            is_near = popcount(signatures[at] ^ signatures[other]) <= _MAX_DISTANCE
-            if is_near and roles[other] & _TARGET and roles[at] & _SOURCE and owners[other] != owners[at]:
-                links[at] = owners[other]
-                break
+            start = stop = at
+        least = _MAX_DISTANCE + 1 if roles[at] & _SOURCE else 0
+        for other in range(max(start, stop - _LOOK_BACK), stop):
+            distance = np.int64(popcount(signatures[at] ^ signatures[other]))
+            if distance < least and owners[other] != owners[at]:
+                least, links[at] = int(distance), other
+        stop += roles[at] & _TARGET
 
 
 @fast_kernel

@@ -126,8 +126,8 @@ def agreement(first: Array, second: Array, inside: Array, noise: float) -> Agree
     replaced = differs & (np.minimum(own, other) > 0.25 * np.maximum(own, other)) & (tones < _SAME_TONE)
     correlation = float(correlations[detailed].mean()) if detailed.any() else 1.0
     tone_change = float(np.median(tones[detailed])) if detailed.any() else 0.0
-    burnt = [cv2.countNonZero(~cv2.inRange(image, np.array(6), np.array(249)) & usable) for image in (first, second)]
-    burnt_lead = (burnt[0] - burnt[1]) / first.size if max(burnt) > 1.5 * min(burnt) else 0.0
+    burnt = [np.count_nonzero(((image < 6) | (image > 249)) & usable) for image in (first, second)]
+    burnt_lead = float(burnt[0] - burnt[1]) / first.size if max(burnt) > 1.5 * min(burnt) else 0.0
     return Agreement(detailed, differs, replaced, correlation, tone_change, burnt_lead)
 
 

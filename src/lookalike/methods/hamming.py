@@ -82,7 +82,7 @@ class Hamming(Measure):
         return join(list(threads.parallel_map(visits, (False, True)[: 1 + self.mirrors])))
 
     def scan(self, part: Part, queries: Arrays, k: int) -> list[Hits]:
-        votes = algorithms.inverted.signature_votes(**queries, **part[SIGNATURES], votes=_VOTES, width=len(part.live))
+        votes = algorithms.inverted.signature_votes(queries, part[SIGNATURES], _VOTES, len(part.live))
         votes *= part.remember("scales", lambda: _scales(part[LOCAL]))
         direct, mirrored = np.split(votes, 2) if self.mirrors else (votes, np.zeros_like(votes))
         scores = np.maximum(direct, _MIRROR_SHARE * mirrored)

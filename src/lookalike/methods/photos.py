@@ -14,7 +14,7 @@ from lookalike.methods.base import Corpus, Features, Hits, Layout, Measure, Meth
 from lookalike.methods.colour import Colour
 from lookalike.methods.fusion import SHORT_LIST, Fusion, summed
 from lookalike.methods.hamming import Hamming
-from lookalike.methods.verification import Verified
+from lookalike.methods.verification import ENOUGH, Verified
 
 if TYPE_CHECKING:
     from lookalike.formats.picture import Picture
@@ -65,7 +65,7 @@ class Photos(Method):
     """Scores run from 0 to 1, and a verified hit is usually over 0.5."""
 
     name = "photos"
-    first: Method = Verified(inner=Fusion(members=(Hamming(), Colour(), StrayGlyphs()), weights=(1, 1, 8)))  # noqa: RUF009
+    first: Verified = Verified(inner=Fusion(members=(Hamming(), Colour(), StrayGlyphs()), weights=(1, 1, 8)))  # noqa: RUF009
     expands: bool = True
 
     @property
@@ -82,10 +82,10 @@ class Photos(Method):
         return self.first.layouts
 
     def for_pair(self) -> Method:
-        return replace(self, first=Verified(inner=Fusion(members=(Hamming(), Colour()))).for_pair(), expands=False)
+        return replace(self, first=Verified(inner=Fusion(members=(Hamming(), Colour())).for_pair()), expands=False)
 
     def search(self, corpus: Corpus, queries: Features, k: int) -> list[Hits]:
-        found = self.first.search(corpus, queries, max(k, 2 * SHORT_LIST))
+        found = self.first.lists(corpus, queries, k, max(k, SHORT_LIST))
         if self.expands:
             found = [_expanded(corpus, hits) for hits in found]
         return [hits._replace(scores=hits.scores / (hits.scores + _HALF_SURE)).best(k) for hits in found]
@@ -93,15 +93,19 @@ class Photos(Method):
 
 def _expanded(corpus: Corpus, hits: Hits) -> Hits:
     """A view too far from the query may be near a verified one. Sure hits get full support, and keep their order."""
-    verified = [position for position in hits.positions[:SHORT_LIST].tolist() if position in hits.details]
-    # The best hit is often the query itself, which has nothing to add.
-    seeds = np.array(verified[1 : 1 + _EXPANSIONS] or verified)
-    if not len(seeds):
+    verified = [position for position in hits.best(SHORT_LIST).positions.tolist() if position in hits.details]
+    if not verified:
         return hits
-    features = {extractor: corpus.take(extractor, seeds) for extractor in _EXPANSION.extractors}
-    found = _EXPANSION.search(corpus, features, SHORT_LIST)
-    support = summed([each._replace(scores=each.scores.clip(0, _MOST_SUPPORT) / len(seeds)) for each in found])
-    sure = np.array([at for at in verified if hits.details[at]["inliers"] >= _SURE_INLIERS] + verified[:1])
-    others = ~np.isin(support.positions, sure)
-    full = Hits(np.unique(sure), np.full(len(set(sure)), _MOST_SUPPORT))
-    return summed([hits, full, Hits(support.positions[others], support.scores[others])])
+    has_enough = len(verified) >= ENOUGH
+    sure = np.unique(
+        [at for at in verified if has_enough or hits.details[at]["inliers"] >= _SURE_INLIERS] + verified[:1]
+    )
+    pieces = [hits, Hits(sure, np.full(len(sure), _MOST_SUPPORT))]
+    if not has_enough:
+        # The best hit is often the query itself, which has nothing to add.
+        seeds = np.array(verified[1 : 1 + _EXPANSIONS] or verified)
+        features = {extractor: corpus.take(extractor, seeds) for extractor in _EXPANSION.extractors}
+        for found in _EXPANSION.search(corpus, features, SHORT_LIST):
+            others = ~np.isin(found.positions, sure)
+            pieces.append(Hits(found.positions[others], found.scores[others].clip(0, _MOST_SUPPORT) / len(seeds)))
+    return summed(pieces)

@@ -20,8 +20,11 @@ if TYPE_CHECKING:
 
 LEAST_INLIERS = 6
 """Unrelated photos reach this about once in a thousand pairs."""
+ENOUGH = 10
+"""Verified hits after which the list is followed only for a larger k."""
 _FIRST_BLOCK, _NEXT_BLOCK, _LONGEST_LIST = 12, 6, 96
 _INLIER_WEIGHT = 2.5
+_PLAIN_FIT = 60
 
 
 class Correspondences(NamedTuple):
@@ -54,10 +57,11 @@ class Verifier:
         return algorithms.geometry.Probe(places, local.values(self._features["descriptors"], mirrored=True))
 
     def against(self, features: Arrays, size: Array | tuple[int, int], *, mirrored: bool) -> Correspondences:
-        """`mirrored` also tries the query's mirror image, and keeps the better."""
+        """`mirrored` also tries the query's mirror image, unless the query itself plainly fits."""
         places, values = local.places(features["points"]), local.values(features["descriptors"])
-        probes = [self._direct, self._mirrored] if mirrored else [self._direct]
-        fits = [(fit, probe is not probes[0]) for probe in probes if (fit := probe.fit(places, values))]
+        fits = [(fit, False)] if (fit := self._direct.fit(places, values)) else []
+        if mirrored and not (fit and len(fit.first) >= _PLAIN_FIT) and (fit := self._mirrored.fit(places, values)):
+            fits.append((fit, True))
         if not fits:
             return NO_CORRESPONDENCES
         fit, is_mirrored = max(fits, key=lambda found: len(found[0].first))
@@ -111,28 +115,36 @@ class Verified(Method):
         return self.inner.layouts
 
     def search(self, corpus: Corpus, queries: Features, k: int) -> list[Hits]:
-        found = self._fused.search(corpus, queries, max(k, _LONGEST_LIST))
-        sizes = queries[SUMMARY]["size"]
-        verifiers = (Verifier(_row(queries[LOCAL], row), size) for row, size in enumerate(sizes))
-        return [_verified(corpus, *pair).best(k) for pair in zip(verifiers, found, strict=True)]
+        return [hits.best(k) for hits in self.lists(corpus, queries, k, k)]
+
+    def lists(self, corpus: Corpus, queries: Features, k: int, length: int) -> list[Hits]:
+        """At least `length` hits in no order, verified far enough for the best k."""
+        found = self._fused.search(corpus, queries, max(length, _LONGEST_LIST))
+        verifiers = (Verifier(_row(queries[LOCAL], row), size) for row, size in enumerate(queries[SUMMARY]["size"]))
+        return [_verified(corpus, *pair, max(k, ENOUGH)) for pair in zip(verifiers, found, strict=True)]
 
 
-def _verified(corpus: Corpus, verifier: Verifier, hits: Hits) -> Hits:
-    """Goes on down the list for as long as it finds the query there."""
-    scores, details = hits.scores.copy(), {}
-    start, stop = 0, _FIRST_BLOCK
-    while len(block := hits.positions[start:stop]) and start < _LONGEST_LIST:
+def _verified(corpus: Corpus, verifier: Verifier, hits: Hits, wanted: int) -> Hits:
+    """Goes on down the list for as long as it finds the query there, and more hits are wanted."""
+    scores = hits.scores.copy()
+    details: dict[int, dict[str, Any]] = {}
+    start, stop, ceiling = 0, _FIRST_BLOCK, np.inf
+    while len(block := hits.positions[start:stop]) and start < _LONGEST_LIST and len(details) < wanted:
         features, sizes = corpus.take(LOCAL, block), corpus.take(SUMMARY, block)["size"]
         hints = [hits.details.get(position, {}).get("mirrored", False) for position in block.tolist()]
-        check = partial(_check, verifier, features, sizes, hints)
-        results = list(threads.parallel_map(check, range(len(block))))
+        results = list(threads.parallel_map(partial(_check, verifier, features, sizes, hints), range(len(block))))
         inliers = np.array([len(found.in_a) for found in results])
-        scores[start:stop] += _INLIER_WEIGHT * np.log1p((inliers - 4).clip(0) / 2)
+        gains = _INLIER_WEIGHT * np.log1p((inliers - 4).clip(0) / 2)
+        room = np.maximum(ceiling - scores[start:stop], 1e-9)
+        scores[start:stop] += gains / (1 + gains / room)
         for position, found in zip(block.tolist(), results, strict=True):
             if len(found.in_a) >= LEAST_INLIERS:
                 details[position] = _detail(found)
         if (inliers[-_NEXT_BLOCK:] < LEAST_INLIERS).all():
             break
+        if len(details) >= ENOUGH:
+            # Hits that only a larger k verifies must not overtake these, or the best would depend on k.
+            ceiling = np.sort(scores[:stop])[-len(details)]
         start, stop = stop, stop + _NEXT_BLOCK
     return Hits(hits.positions, scores, details)
 

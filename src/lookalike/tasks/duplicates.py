@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lookalike.algorithms.joins import pairs_of
 from lookalike.arrays import Array
 from lookalike.engine import searcher
 from lookalike.engine.index import Index
@@ -20,7 +21,7 @@ from lookalike.methods.hamming import Hamming
 from lookalike.methods.photos import Photos
 from lookalike.methods.verification import Verified
 from lookalike.tasks.copies import candidates
-from lookalike.tasks.copies.grouping import Stars, find_stars, without_chance_links
+from lookalike.tasks.copies.grouping import Stars, confirmed, find_stars
 from lookalike.tasks.copies.pool import Pool, Side
 from lookalike.tasks.copies.twins import distinct, with_twins
 from lookalike.tasks.copies.verdict import SIMILAR, Verdict
@@ -96,13 +97,13 @@ def find_duplicates(index: Index, against: Index | None, similar: bool) -> list[
         return ordered
 
     numbers = by_preference(numbers)
-    pairs = [candidates.by_thumbnails(pool, numbers)]
+    pairs = candidates.by_thumbnails(pool, numbers)
     if has_features:
-        pairs.append(without_chance_links(pool, *candidates.by_features(pool, numbers)))
-    first, second = map(np.concatenate, zip(*pairs, strict=True))
-    involved = np.union1d(first, second)
+        sure, doubtful = candidates.by_features(pool, numbers)
+        pairs = confirmed(pool, np.r_[pairs, sure], doubtful)
+    involved = np.union1d(*pairs_of(pairs))
     order = by_preference(involved, np.array([pool.modified(number) for number in involved.tolist()]))
-    stars = with_twins(pool, find_stars(pool, order, first, second, dismissed), twins, digests, dismissed)
+    stars = with_twins(pool, find_stars(pool, order, pairs, dismissed), twins, digests, dismissed)
     if similar and has_features:
         _add_similar(pool, stars, numbers, digests, dismissed)
     lengths = pool.column(SUMMARY, "bytes")

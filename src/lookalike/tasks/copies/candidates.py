@@ -1,4 +1,4 @@
-"""Pairs that may be copies: from the inverted file, and from min-Hash sketches of thumbnails."""
+"""Pairs that may be copies, as `pair_keys`: from the inverted file, and from min-Hash sketches of thumbnails."""
 
 import shutil
 import tempfile
@@ -23,8 +23,10 @@ from lookalike.tasks.copies.pool import Pool
 
 _MIRRORED_FEATURES = 250
 _TASK_ENTRIES = 1 << 19
-_LEAST_VOTES = 3
-_MOST_PARTNERS = 6
+_TIGHT = 8
+"""Bits. Most links between copies are this close, and few between two shots."""
+_LEAST_VOTES, _SURE_VOTES, _SURE_SHARE = 3, 12, 0.8
+_MOST_PARTNERS = 4
 _LEAST_LIKENESS, _LEAST_GLYPH_LIKENESS = 0.95, 0.997
 _FEW_FEATURES = 40
 _SCRATCH_SECONDS = 7 * 24 * 3600
@@ -49,7 +51,7 @@ def turns(thumbnails: Array) -> list[Array]:
     ]
 
 
-def by_thumbnails(pool: Pool, numbers: Array) -> tuple[Array, Array]:
+def by_thumbnails(pool: Pool, numbers: Array) -> Array:
     cells = pool.column(THUMBNAILS, "cells")[numbers]
     if pool.has_features:
         # Local features find the turned copies of the others. A turned glyph is another glyph.
@@ -64,7 +66,7 @@ def by_thumbnails(pool: Pool, numbers: Array) -> tuple[Array, Array]:
     least = _LEAST_LIKENESS if pool.has_features else _LEAST_GLYPH_LIKENESS
     tints = pool.column(THUMBNAILS, "tints")[numbers]
     first, second = algorithms.joins.alike_thumbnails(cells.reshape(len(cells), -1), tints, sides, least)
-    return numbers[first], numbers[second]
+    return algorithms.joins.pair_keys(numbers[first], numbers[second])
 
 
 def _owners(pool: Pool) -> Iterator[Array]:
@@ -100,8 +102,8 @@ def _built(pool: Pool, shelf: Shelf, file: _File) -> _File:
 
 def _votes(
     pool: Pool, shelf: Shelf, files: Sequence[_File], places: Array, bits: int, words: range
-) -> tuple[Array, Array]:
-    """How many of these words link each pair of places."""
+) -> tuple[Array, ...]:
+    """How many of these words link each pair of places, and how many of those tightly."""
     columns = []
     for file in files:
         part = pool.sides[file.side].snapshot.parts[file.part]
@@ -115,15 +117,12 @@ def _votes(
         columns.append((in_words[kept], arrays["signatures"][entries][kept], owners[kept], is_target))
     in_words, signatures, owners, is_target = map(np.concatenate, zip(*columns, strict=True))
     is_source = ~is_target if pool.is_against else np.ones_like(is_target)
-    links = algorithms.joins.signature_links(in_words, signatures, owners, is_target, is_source, bits)
-    return np.unique(links, return_counts=True)
+    pairs, distances = algorithms.joins.signature_links(in_words, signatures, owners, is_target, is_source, bits)
+    return _summed([(pairs, np.ones(len(pairs)), distances <= _TIGHT)])
 
 
-def by_features(pool: Pool, numbers: Array) -> tuple[Array, Array, Array]:
-    """Pairs, and their votes.
-
-    `numbers` are in the order of preference: each feature links to the first image that has it too.
-    """
+def by_features(pool: Pool, numbers: Array) -> tuple[Array, Array]:
+    """Sure pairs and doubtful ones. Each feature links to the image before it in `numbers` that has it most exactly."""
     places = np.full(len(pool), -1, np.int32)
     places[numbers] = np.arange(len(numbers))
     own, executor = len(pool.sides) - 1, pool.executor
@@ -146,17 +145,20 @@ def by_features(pool: Pool, numbers: Array) -> tuple[Array, Array, Array]:
             if len(found) > 8:
                 found = [_summed(found)]
             advance(1)
-    pairs, votes = _summed(found)
-    first, second = algorithms.joins.pairs_of(pairs[votes >= _LEAST_VOTES])
-    votes = votes[votes >= _LEAST_VOTES]
-    order = np.lexsort((first, -votes, second))
+    pairs, votes, tight = _summed(found)
+    first, second = algorithms.joins.pairs_of(pairs)
+    order = np.lexsort((first, -votes - tight, second))
+    order = order[votes[order] >= _LEAST_VOTES]
     best = np.searchsorted(second[order], second[order])
+    rank, votes, tight = np.arange(len(order)) - best, votes[order], tight[order]
     # An image with a strong link needs no weak ones: the copies of its copy are tried anyway.
-    kept = order[(np.arange(len(order)) - best < _MOST_PARTNERS) & (10 * votes[order] >= votes[order[best]])]
-    return numbers[first[kept]], numbers[second[kept]], votes[kept]
+    is_kept = (rank == 0) | ((rank < _MOST_PARTNERS) & (5 * votes >= votes[best]) & (2 * tight > votes))
+    is_sure = (tight >= _SURE_VOTES) & (tight >= _SURE_SHARE * votes)
+    keys = algorithms.joins.pair_keys(numbers[first[order]], numbers[second[order]])
+    return keys[is_kept & is_sure], keys[is_kept & ~is_sure]
 
 
-def _summed(found: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
-    pairs, votes = map(np.concatenate, zip(*found, strict=True))
+def _summed(found: Sequence[tuple[Array, ...]]) -> tuple[Array, ...]:
+    pairs, *counts = map(np.concatenate, zip(*found, strict=True))
     distinct, which = np.unique(pairs, return_inverse=True)
-    return distinct, np.bincount(which, votes, len(distinct))
+    return distinct, *(np.bincount(which, each, len(distinct)) for each in counts)

@@ -4,10 +4,14 @@ import logging
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import groupby
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from lookalike import progress
+from lookalike.algorithms.joins import pairs_of
 from lookalike.arrays import Array
 from lookalike.errors import InputError
 from lookalike.tasks.copies.pool import Member, Pool
@@ -18,50 +22,50 @@ Stars = dict[int, dict[int, Verdict]]
 
 _TASK_IMAGES = 64
 _MEMBERS_HELD = 32
-_SURE_VOTES = 16
 _MOST_SIBLINGS = 16
 
 
-def without_chance_links(pool: Pool, first: Array, second: Array, votes: Array) -> tuple[Array, Array]:
-    """A few chance links would join most candidates into one component, which no two workers can share."""
-    weak = np.flatnonzero(votes < _SURE_VOTES)
-    weak = weak[np.argsort(first[weak], kind="stable")]
-    chunks = [weak[start : start + _TASK_IMAGES] for start in range(0, len(weak), _TASK_IMAGES)]
-    tasks = [np.c_[first[chunk], second[chunk]].tolist() for chunk in chunks]
-    kept, advance = np.ones(len(votes), np.bool_), progress.stage("Checking candidates", len(weak))
-    for chunk, answers in zip(chunks, pool.executor.map(partial(_may_match, pool), tasks), strict=True):
-        kept[chunk] = answers
+def _components(pool: Pool, pairs: Array) -> Array:
+    graph = coo_array((np.ones(len(pairs), np.bool_), pairs_of(pairs)), (len(pool), len(pool)))
+    labels: Array = connected_components(graph, directed=False)[1]
+    return labels
+
+
+def confirmed(pool: Pool, sure: Array, doubtful: Array) -> Array:
+    """The sure `pair_keys`, and the doubtful ones that they already connect or that stored features confirm.
+
+    Chance links and other shots would join most images into one component, which no two workers can share.
+    """
+    components, (first, second) = _components(pool, sure), pairs_of(doubtful)
+    pairs = np.sort(doubtful[components[first] != components[second]])
+    chunks = [pairs[start : start + _TASK_IMAGES] for start in range(0, len(pairs), _TASK_IMAGES)]
+    kept, advance = [sure, np.setdiff1d(doubtful, pairs)], progress.stage("Checking candidates", len(pairs))
+    for chunk, answers in zip(chunks, pool.executor.map(partial(_have_exact_maps, pool), chunks), strict=True):
+        kept.append(chunk[answers])
         advance(len(chunk))
-    return first[kept], second[kept]
+    return np.concatenate(kept)
 
 
-def _may_match(pool: Pool, pairs: list[list[int]]) -> list[bool]:
+def _have_exact_maps(pool: Pool, pairs: Array) -> list[bool]:
     judge = lru_cache(1)(lambda number: Judge(Member(pool, number)))
-    return [judge(first).may_match(Member(pool, second)) for first, second in pairs]
+    ends = (end.tolist() for end in pairs_of(pairs))
+    return [bool(judge(first).exact_map(Member(pool, second))) for first, second in zip(*ends, strict=True)]
 
 
-def find_stars(pool: Pool, order: Array, first: Array, second: Array, dismissed: Collection[frozenset[bytes]]) -> Stars:
-    """`order` holds the images by preference, and `first` and `second` the candidate pairs."""
+def find_stars(pool: Pool, order: Array, pairs: Array, dismissed: Collection[frozenset[bytes]]) -> Stars:
+    """`order` holds the images of the candidate `pairs`, by preference."""
+    place = {number: at for at, number in enumerate(order.tolist())}
     neighbours = defaultdict(set)
-    for a, b in zip(first.tolist(), second.tolist(), strict=True):
-        if a != b:
-            neighbours[a].add(b)
-            neighbours[b].add(a)
-    place = {number: at for at, number in enumerate(order[np.isin(order, list(neighbours))].tolist())}
+    for a, b in np.transpose(pairs_of(pairs)).tolist():
+        neighbours[a].add(b)
+        neighbours[b].add(a)
     # A task takes whole components, and enough of them to be worth sending.
     tasks: list[dict[int, list[int]]] = []
-    seen = set()
-    for start in place:
-        if start not in seen:
-            seen.add(start)
-            component = [start]
-            for number in component:
-                component += (new := neighbours[number] - seen)
-                seen |= new
-            if not tasks or len(tasks[-1]) >= _TASK_IMAGES:
-                tasks.append({})
-            by_place = partial(sorted, key=place.__getitem__)
-            tasks[-1] |= {number: by_place(neighbours[number]) for number in by_place(component)}
+    component_of = _components(pool, pairs).item
+    for _, component in groupby(sorted(place, key=component_of), component_of):
+        if not tasks or len(tasks[-1]) >= _TASK_IMAGES:
+            tasks.append({})
+        tasks[-1] |= {number: sorted(neighbours[number], key=place.__getitem__) for number in component}
     advance = progress.stage("Verifying candidates", len(place))
     stars: Stars = {}
     for graph, found in zip(tasks, pool.executor.map(partial(_stars_of, pool, dismissed), tasks), strict=True):

@@ -9,7 +9,7 @@ from lookalike.algorithms import geometry, joins, overlay
 from lookalike.algorithms.overlay import Surplus
 from lookalike.arrays import Array
 from lookalike.formats.jpeg import saved_like
-from lookalike.formats.picture import Picture, to_grey
+from lookalike.formats.picture import WORKING_SIDE, Picture, to_grey
 from lookalike.methods.verification import LEAST_INLIERS, Verifier
 from lookalike.tasks.copies.candidates import turns
 from lookalike.tasks.copies.pool import SIDE, Member
@@ -20,6 +20,7 @@ CROPPED, TURNED, MIRRORED, EDITED, SIMILAR = "cropped", "turned", "mirrored", "e
 _PAGE_SIDE = 1280
 _WHOLE_LIKENESS = 0.9
 _SURE_INLIERS = 16
+_MOST_ERROR = 1.8
 _LEAST_SHARE, _LEAST_OWN_SHARE = 0.08, 0.6
 _LEAST_DETAILED = 8
 _LEAST_NOISE, _SAME_TONE, _EXACT = 3.0, 4.0, 0.98
@@ -67,9 +68,18 @@ class Judge:
                 return verdict
         return None
 
-    def may_match(self, other: Member) -> bool:
-        """By stored features alone."""
-        return any(True for _ in self._maps(other))
+    def exact_map(self, other: Member) -> tuple[Array, int] | None:
+        """By stored features alone: the map and its inliers, if they fit as closely as a copy's do."""
+        if not (self._verifier and other.features):
+            return None
+        found = self._verifier.against(other.features, other.size, mirrored=True)
+        if len(found.in_a) < LEAST_INLIERS:
+            return None
+        matrix, error = geometry.simplest_map(found.matrix, found.in_a, found.in_b)
+        scale = abs(np.linalg.det(overlay.local_map(matrix, found.in_a.mean(axis=0)))) ** 0.5
+        # The coarser of the two images' working pixels, measured in the other's own.
+        pixel = max(other.size.max(), scale * self.keeper.size.max(), WORKING_SIDE / 2 * max(1, scale)) / WORKING_SIDE
+        return (matrix, len(found.in_a)) if error < _MOST_ERROR * pixel else None
 
     def _maps(self, other: Member) -> Iterator[tuple[Array, int]]:
         """Maps from the keeper to the other at full size: frame onto frame if that may be, then by features."""
@@ -82,12 +92,8 @@ class Judge:
             flip = np.array([[1 - 2 * across, 0, across], [0, 1 - 2 * down, down], [0, 0, 1]])
             unit = flip[:, [1, 0, 2]] if turn & 4 else flip
             yield overlay.scaling(*other.size) @ unit @ overlay.scaling(*1 / self.keeper.size), 0
-        if self._verifier and other.features:
-            found = self._verifier.against(other.features, other.size, mirrored=False)
-            if len(found.in_a) < 2 * _SURE_INLIERS:
-                found = self._verifier.against(other.features, other.size, mirrored=True)
-            if len(found.in_a) >= LEAST_INLIERS:
-                yield geometry.simplest_map(found.matrix, found.in_a, found.in_b), len(found.in_a)
+        if found := self.exact_map(other):
+            yield found
 
 
 class _Overlay:
