@@ -85,6 +85,32 @@ def test_pages_with_one_layout_and_other_words_are_not_copies(tmp_path):
     assert groups(tmp_path) == {"first.png": {"small.jpg": "resized or recompressed"}}
 
 
+def test_screens_with_other_messages_above_one_keyboard_are_not_copies(tmp_path):
+    screens = {}
+    for seed in range(2):
+        screens[f"chat{seed}"] = screen = Image.new("RGB", (900, 1200), "steelblue")
+        screen.paste(page(seed).crop((0, 160, 900, 280)), (0, 20))
+        screen.paste(PHOTO.resize((900, 600)), (0, 600))
+    assert groups(saved(tmp_path, **screens)) == {}
+
+
+def test_faint_unrelated_images_are_not_copies():
+    stack = characters(6)
+    for faint in (stack // 128, (stack - 33.0) / 78, stack / 255_000, stack.astype(np.uint16) + 30_000):
+        assert lookalike.Collection(faint).duplicates() == []
+
+
+def test_files_that_share_only_their_first_frame_are_not_copies(tmp_path):
+    for number in range(2):
+        PHOTO.save(tmp_path / f"{number}.tif", save_all=True, append_images=[page(number)])
+    assert groups(saved(tmp_path, still=PHOTO)) == {}
+
+
+def test_other_hues_are_an_edit(tmp_path):
+    saved(tmp_path, photo=OTHER, swapped=Image.fromarray(np.asarray(OTHER)[..., ::-1]))
+    assert groups(tmp_path) == {"photo.png": {"swapped.png": "edited"}}
+
+
 def test_a_shared_logo_makes_no_copy(tmp_path):
     logo, first, second = sample("coins.png", 150), PHOTO.copy(), OTHER.resize(PHOTO.size)
     first.paste(logo, (10, 10))

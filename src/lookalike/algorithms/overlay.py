@@ -35,6 +35,7 @@ class Agreement(NamedTuple):
     replaced: Array
     correlation: float
     tone_change: float
+    side: int
     burnt_lead: float
     """The first's share of pure white and black less the second's, where one has plainly more."""
 
@@ -74,6 +75,17 @@ def _grown(mask: Array, pixels: int) -> Array:
     return cv2.dilate(mask, np.ones((2 * pixels + 1,) * 2, np.uint8))
 
 
+def _steps(grey: Array) -> Array:
+    return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+
+
+def _is_ruled(edges: Array) -> bool:
+    """Whether nearly all edges lie on long straight lines, as a mat's and a moulding's do."""
+    across, down = (np.ones(shape, np.uint8) for shape in ((1, edges.shape[1] // 3), (len(edges) // 3, 1)))
+    lines = np.maximum(cv2.morphologyEx(edges, cv2.MORPH_OPEN, across), cv2.morphologyEx(edges, cv2.MORPH_OPEN, down))
+    return bool(np.count_nonzero(edges & _grown(lines, 1)) > 0.9 * cv2.countNonZero(edges))
+
+
 def surplus(grey: Array, inside: Array) -> Surplus:
     if inside.all():
         return Surplus.NOTHING
@@ -93,8 +105,11 @@ def surplus(grey: Array, inside: Array) -> Surplus:
         return Surplus.FRAME
     if runs[ground] > 0.95 * area:
         return Surplus.MARGIN
+    steps = _steps(grey)
+    surrounds = outside[[0, -1]].all() and outside[:, [0, -1]].all()
+    if surrounds and min(grey.shape) > 3 and _is_ruled((steps > 24) & outside):
+        return Surplus.FRAME
     # A crop is cut through the picture, while a pasted picture leaves a seam all round.
-    steps = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     seam = _grown(inside, 1) & _grown(1 - inside, 1)
     on_seam, *beside = (np.median(steps[ring > 0]) if ring.any() else 255 for ring in (seam, inner_ring, outer_ring))
     if on_seam < 2 * max(beside) + 8:
@@ -128,7 +143,7 @@ def agreement(first: Array, second: Array, inside: Array, noise: float) -> Agree
     tone_change = float(np.median(tones[detailed])) if detailed.any() else 0.0
     burnt = [np.count_nonzero(((image < 6) | (image > 249)) & usable) for image in (first, second)]
     burnt_lead = float(burnt[0] - burnt[1]) / first.size if max(burnt) > 1.5 * min(burnt) else 0.0
-    return Agreement(detailed, differs, replaced, correlation, tone_change, burnt_lead)
+    return Agreement(detailed, differs, replaced, correlation, tone_change, side, burnt_lead)
 
 
 def clipped_alike(first: Array, second: Array, inside: Array) -> tuple[Array, Array]:
@@ -157,13 +172,40 @@ def is_writing(grey: Array) -> bool:
     return cv2.countNonZero(solid) < 0.3 * cv2.countNonZero(marks)
 
 
+def is_drawn(grey: Array) -> bool:
+    """Whether much of the image is perfectly even, as on a screen and in no photo."""
+    return cv2.countNonZero(_steps(grey)) < 0.7 * grey.size
+
+
+def count_rewritten(first: Array, second: Array, agreement: Agreement) -> int:
+    """How many replaced blocks hold sharp marks on the same even ground in both aligned images."""
+    count, side = 0, agreement.side
+    for row, column in np.argwhere(agreement.replaced):
+        blocks = [
+            image[row * side : (row + 1) * side, column * side : (column + 1) * side] for image in (first, second)
+        ]
+        ground = np.bincount(blocks[0].ravel()).argmax()
+        is_marked = (np.mean(np.abs(each - ground) < 4) > 0.4 and np.ptp(each) > 60 for each in blocks)
+        count += all(is_marked)
+    return count
+
+
+def recoloured(first: Array, second: Array, inside: Array) -> float:
+    """The share of two aligned RGB images where the hue is plainly another."""
+    a, b = (image.astype(np.float32) - image.mean(axis=2, keepdims=True, dtype=np.float32) for image in (first, second))
+    own, other, shared = (np.einsum("ijk,ijk->ij", x, y) for x, y in ((a, a), (b, b), (a, b)))
+    return float(np.mean((np.minimum(own, other) > 20**2) & (shared < 0.7 * np.sqrt(own * other)) & (inside > 0)))
+
+
 def worst_difference(first: Array, second: Array) -> float:
     """Of two aligned RGB images, as a share of their contrast, after a change of tone that keeps it."""
-    a, b = (cv2.GaussianBlur(image, (3, 3), 0.6).astype(np.float32) for image in (first, second))
-    contrasts = [float(np.ptp(image.mean(axis=2))) for image in (a, b)]
-    if min(contrasts) > 40 and max(contrasts) < 2 * min(contrasts):
+    a, b = (cv2.GaussianBlur(image.astype(np.float32), (3, 3), 0.6) for image in (first, second))
+    low, high = sorted(float(np.ptp(image.mean(axis=2))) for image in (a, b))
+    if low > 40 and high < 2 * low:
         b = (b - b.mean()) * (a.std() / b.std()) + a.mean()
-    return float(np.abs(a - b).max()) / max(contrasts[0], 60)
+        high = float(np.ptp(a.mean(axis=2)))
+    # Solid colours have no contrast, and compression moves them by a level or two.
+    return float(np.abs(a - b).max()) / (high if high > 0.01 else 30)
 
 
 @fast_kernel

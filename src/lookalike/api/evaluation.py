@@ -37,7 +37,8 @@ def evaluate(
     Without `queries`, each image is a query against the others. `classes` and `per_class` draw a seeded
     sample of the collection, and `max_queries` one of the queries.
     """
-    for name, count in {"k": k, "per_class": per_class, "max_queries": max_queries}.items():
+    check_count("k", k)
+    for name, count in {"per_class": per_class, "max_queries": max_queries}.items():
         check_count(name, 1 if count is None else count)
     methods, images = methods_named(method, **parameters), as_collection(collection)
     outside = None if queries is None else as_queries(queries)

@@ -23,6 +23,7 @@ from lookalike.features.summary import SUMMARY
 from lookalike.formats.folders import Listing, list_folder, settle, signature
 from lookalike.formats.picture import content_digest
 from lookalike.formats.sources import Folder, Given, Source, Stack, StackFile
+from lookalike.formats.writing import printable
 from lookalike.methods.base import Method, Traits
 from lookalike.store.catalog import Catalog, StoredCatalog
 from lookalike.store.decisions import Decisions
@@ -54,7 +55,7 @@ class _Incomplete(Exception):
 
 def report_skipped(skipped: dict[str, str]) -> None:
     for id, reason in sorted(skipped.items())[:_NAMED_SKIPS]:
-        log.warning("Skipped %s: %s", id, reason)
+        log.warning("Skipped %s: %s", printable(id), printable(reason))
     if len(skipped) > _NAMED_SKIPS:
         log.warning("Skipped %d more files; `lookalike info` names them all", len(skipped) - _NAMED_SKIPS)
 

@@ -140,7 +140,8 @@ def to_8_bit(values: Array) -> Array:
     """One image's brightness as 0..255.
 
     Files do not say how much of a deep type they use (12 bits in 16, floats to 1 or to 255), so white is
-    the smallest usual full scale that holds the brightest value.
+    the smallest usual full scale that holds the brightest value. Negative values, and values that would keep
+    under 16 levels, are measurements of some other kind: those are stretched from least to greatest.
     """
     if values.dtype == np.uint8:
         return values
@@ -152,7 +153,8 @@ def to_8_bit(values: Array) -> Array:
     # Resampled floats overshoot their range a little.
     slack = 0.25 * is_fraction
     white = next((scale for scale in scales if high <= scale * (1 + slack)), high)
-    if low < -slack * white:
+    is_squeezed = 0 < high - low < white / 16 and (is_fraction or white > 255)
+    if low < -slack * white or is_squeezed:
         # Halved, as the whole span may not fit the type.
         values /= 2
         values -= low / 2

@@ -1,4 +1,4 @@
-"""How a JPEG file was compressed."""
+"""How an image file was saved, and above all how a JPEG was compressed."""
 
 import io
 from typing import NamedTuple
@@ -15,12 +15,15 @@ class Header(NamedTuple):
 
     coarseness: float = 1.0
     has_exif: bool = False
+    has_more_frames: bool = False
 
 
 def header(data: bytes) -> Header:
     with opened(data) as image:
         steps = getattr(image, "quantization", {}).get(0, 1)
-        return Header(max(1.0, float(np.mean(steps))), "exif" in image.info)
+        # The further frames of a camera's JPEG are previews and depth maps.
+        has_more_frames = image.format != "MPO" and getattr(image, "is_animated", False)
+        return Header(max(1.0, float(np.mean(steps))), "exif" in image.info, has_more_frames)
 
 
 def saved_like(pixels: Array, jpeg: bytes) -> bytes:

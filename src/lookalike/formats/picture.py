@@ -39,7 +39,7 @@ class Picture:
         try:
             status = os.stat(path)
             if not stat.S_ISREG(status.st_mode):
-                raise InputError("not a regular file")
+                raise InputError("a folder, not an image" if stat.S_ISDIR(status.st_mode) else "not a regular file")
             if status.st_size > MAX_IMAGE_BYTES:
                 raise InputError(f"the file is over the limit of {MAX_IMAGE_BYTES >> 30} GB")
             with open(path, "rb", buffering=0) as file:

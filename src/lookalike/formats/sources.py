@@ -114,6 +114,8 @@ def open_source(images: PathLike | Array) -> Folder | Stack:
         raise InputError(f"no such folder or file: {os.fspath(images)}")
     if path.is_dir():
         return Folder(path.resolve())
+    if path.suffix.lower() == ".npy":
+        _as_stack(read_array(path), str(path))
     if not holds_many(path):
         raise InputError(f"{path} is not a folder of images, an IDX file or a .npy file")
     return StackFile(path.resolve())

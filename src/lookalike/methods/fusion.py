@@ -70,9 +70,11 @@ class Fusion(Method):
         for member, weight in zip(self.members, self.weights or [1] * len(self.members), strict=True):
             column = []
             for hits in member.search(corpus, queries, max(k, SHORT_LIST + 1)):
-                scores = -hits.scores if member.lower_is_better else hits.scores
+                scores = hits.scores
                 if not self.is_pair:
-                    scores = standardised(scores, len(scores) == len(corpus))
+                    scores = standardised(-scores if member.lower_is_better else scores, len(scores) == len(corpus))
+                elif member.lower_is_better:
+                    scores = 1 / (1 + scores)
                 column.append(hits._replace(scores=weight * scores))
             columns.append(column)
         return [summed(list(pieces)).best(k) for pieces in zip(*columns, strict=True)]

@@ -64,6 +64,8 @@ def _class_named(name: str) -> type[Method]:
 def methods_named(names: MethodLike | Sequence[MethodLike], *, verify: bool = False, **given: Any) -> list[Method]:
     """`a,b` is two methods and `a+b` their fusion. Each parameter goes to all the methods that have it."""
     items = names.split(",") if isinstance(names, str) else [names] if isinstance(names, Method) else names
+    if not isinstance(items, Sequence) or not all(isinstance(item, MethodLike) for item in items):
+        raise UsageError(f"a method is a name such as 'auto', not {names!r}")
     unused = set(given)
 
     def built(name: str) -> Method:

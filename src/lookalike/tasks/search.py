@@ -58,16 +58,21 @@ def one_query(image: OneImage, region: Region | None = None) -> NamedQueries:
     is_path = isinstance(image, str | os.PathLike)
     picture = read_picture(image)
     if region is not None:
-        if len(region) != 4 or not all(isinstance(value, Integral) for value in region):
+        if np.shape(region) != (4,) or not all(isinstance(value, Integral) for value in region):
             raise UsageError(f"a region is four whole numbers, x, y, width and height, not {region!r}")
         picture = picture.cropped(region)
     return NamedQueries(Queries(Given([picture]), [0]), [os.fspath(image) if is_path else 0])  # type: ignore[arg-type]
 
 
+def _is_stack(images: object) -> bool:
+    """An array like (480, 640, 3) is one colour image, not 480 matrices of 640×3."""
+    shape: tuple[int, ...] = images.shape if isinstance(images, np.ndarray) else ()
+    return len(shape) > 2 and not (len(shape) == 3 and shape[2] in (3, 4) and min(shape[:2]) > 16)
+
+
 def open_queries(images: Images, region: Region | None = None) -> NamedQueries:
     """From a folder, a stack, a list of images, or one image."""
-    is_path = isinstance(images, str | os.PathLike)
-    is_source = holds_many(images) if is_path else isinstance(images, np.ndarray) and images.ndim > 2  # type: ignore[arg-type]
+    is_source = holds_many(images) if isinstance(images, str | os.PathLike) else _is_stack(images)
     if not is_source and not isinstance(images, list | tuple | Iterator):
         return one_query(images, region)  # type: ignore[arg-type]
     if region is not None:

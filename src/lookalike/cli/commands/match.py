@@ -25,7 +25,8 @@ def run(options: Namespace) -> None:
         candidates=options.candidates,
         **shared.parameters(options),
     )
-    shared.say_picked(options.method, matching.method)
+    if len(collection):
+        shared.say_picked(options.method, matching.method)
     left = sum(each.match is None for each in matching)
     say(f"{len(matching) - left:,} pairs; unmatched: {left:,} queries, {len(matching.unmatched):,} images")
     rows = [*matching, *((None, id, None) for id in matching.unmatched if is_for_people(options))]

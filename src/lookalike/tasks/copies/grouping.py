@@ -85,7 +85,7 @@ def _stars_of(pool: Pool, dismissed: Collection[frozenset[bytes]], graph: Graph)
             return judge.verdict(member(number))
         except InputError as error:
             names = pool.id(judge.keeper.number), pool.id(number)
-            logging.getLogger("lookalike").warning("Could not compare %s with %s: %s", *names, error)
+            logging.getLogger("lookalike").warning("Could not compare %r with %r: %s", *names, error)
             return None
 
     def star(keeper: int) -> tuple[int, dict[int, Verdict]]:

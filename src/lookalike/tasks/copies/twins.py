@@ -76,6 +76,6 @@ def _changed_among(pool: Pool, files: list[tuple[int, bytes]]) -> list[int]:
         try:
             pool.picture(number, digest)
         except InputError as error:
-            logging.getLogger("lookalike").warning("Skipped %s: %s", pool.id(number), error)
+            logging.getLogger("lookalike").warning("Skipped %r: %s", pool.id(number), error)
             changed.append(number)
     return changed

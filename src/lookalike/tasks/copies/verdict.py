@@ -13,6 +13,7 @@ from lookalike.formats.picture import WORKING_SIDE, Picture, to_grey
 from lookalike.methods.verification import LEAST_INLIERS, Verifier
 from lookalike.tasks.copies.candidates import turns
 from lookalike.tasks.copies.pool import SIDE, Member
+from lookalike.tasks.copies.tolerance import COARSE_PHOTO, PHOTO, PLAIN_GROUND, SAME_TONE, agrees, writing_agrees
 
 IDENTICAL_BYTES, IDENTICAL_PIXELS, RESIZED = "identical bytes", "identical pixels", "resized or recompressed"
 CROPPED, TURNED, MIRRORED, EDITED, SIMILAR = "cropped", "turned", "mirrored", "edited", "similar"
@@ -23,20 +24,11 @@ _SURE_INLIERS = 16
 _MOST_ERROR = 1.8
 _LEAST_SHARE, _LEAST_OWN_SHARE = 0.08, 0.6
 _LEAST_DETAILED = 8
-_LEAST_NOISE, _SAME_TONE, _EXACT = 3.0, 4.0, 0.98
+_LEAST_NOISE, _EXACT, _EXACT_PER_NOISE = 3.0, 0.977, 0.012
+_RECOLOURED, _OTHER_COLOURS = 0.01, 0.05
+_REWRITTEN_BLOCKS = 6
 _BURNT_SHARE = 0.002
 _MOST_DIFFERENCE = 0.12
-
-
-class Tolerance(NamedTuple):
-    """Shares of the detailed blocks."""
-
-    differs: float
-    replaced: float
-
-
-_PHOTO, _COARSE, _PLAIN_GROUND = Tolerance(0.04, 0.12), Tolerance(0.2, 0.2), Tolerance(0.06, 0.04)
-_RETONED_DIFFERS = 0.2
 
 
 class Verdict(NamedTuple):
@@ -64,6 +56,8 @@ class Judge:
         if other.digest == self.keeper.digest:
             return Verdict(IDENTICAL_BYTES, 1.0)
         for matrix, inliers in self._maps(other):
+            if self.keeper.header.has_more_frames or other.header.has_more_frames:
+                break  # Only the first frame was read.
             if verdict := _Overlay(self.keeper, other, matrix, inliers).verdict():
                 return verdict
         return None
@@ -139,7 +133,7 @@ class _Overlay:
         agreement = None if is_drawn else self._agreement(*greys)
         if agreement is None or agreement.detailed.sum() < _LEAST_DETAILED:
             score = None if self.inliers else self._plain_score()
-            is_edited = np.abs(keeper.thumbnail - other.thumbnail.astype(int)).mean() > _SAME_TONE / 2
+            is_edited = np.abs(keeper.thumbnail - other.thumbnail.astype(int)).mean() > SAME_TONE / 2
         else:
             # A camera that came closer or tilted gives such maps too, so then only exact detail makes a copy.
             is_camera_like = (
@@ -148,13 +142,26 @@ class _Overlay:
                 or (surpluses[1] > 0 and self.area < 0.9)
             )
             is_copy = (
-                agreement.correlation > _EXACT
+                agreement.correlation > _EXACT - _EXACT_PER_NOISE * (self._noise - _LEAST_NOISE)
                 if is_camera_like and self.inliers
-                else _agrees(agreement, _COARSE if self._noise > 4 else _PHOTO)
+                else agrees(agreement, COARSE_PHOTO if self._noise > 4 else PHOTO, not any(surpluses))
             )
-            score = agreement.correlation if is_copy and self._pages_agree(greys) else None
-            is_edited = agreement.differs.sum() > 1 or agreement.tone_change > _SAME_TONE
-        return None if score is None else self._described(score, surpluses, is_edited, agreement)
+            score = (
+                agreement.correlation if is_copy and self._pages_agree(greys, agreement, not any(surpluses)) else None
+            )
+            is_edited = agreement.differs.sum() > 1 or agreement.tone_change > SAME_TONE
+        if score is None:
+            return None
+        # A photo in other colours is an edit, but a product on a plain ground is another product.
+        recoloured = self._recoloured()
+        if (
+            recoloured > _OTHER_COLOURS
+            and agreement
+            and not agreement.differs.any()
+            and overlay.ink(greys[0]) is not None
+        ):
+            return None
+        return self._described(score, surpluses, is_edited or recoloured > _RECOLOURED, agreement)
 
     def _surpluses(self, first: Array, second: Array) -> tuple[Surplus, Surplus] | None:
         """None if too little overlaps, or if each has content that the other lacks, as two shots have."""
@@ -173,22 +180,33 @@ class _Overlay:
     def _agreement(self, first: Array, second: Array) -> overlay.Agreement:
         first, second, inside = self._aligned(first, second)
         agreement = overlay.agreement(first, second, inside, self._noise)
-        if agreement.tone_change > _SAME_TONE and agreement.differs.any():
+        if agreement.tone_change > SAME_TONE and agreement.differs.any():
             burnt = overlay.agreement(*overlay.clipped_alike(first, second, inside), inside, self._noise)
             if burnt.differs.sum() < agreement.differs.sum() and 2 * burnt.detailed.sum() > agreement.detailed.sum():
                 return burnt._replace(tone_change=agreement.tone_change, burnt_lead=agreement.burnt_lead)
         return agreement
 
-    def _pages_agree(self, greys: list[Array]) -> bool:
-        """On a page, a few other words make another document, and they show only at a larger size."""
-        if any(overlay.ink(grey) is None for grey in greys):
+    def _pages_agree(self, greys: list[Array], coarse: overlay.Agreement, is_whole: bool) -> bool:
+        """On a page or a screen, a few other words make another document, and they show only at a larger size."""
+        is_page = all(overlay.ink(grey) is not None for grey in greys) or all(map(overlay.is_drawn, greys))
+        if not is_page and coarse.replaced.sum() < _REWRITTEN_BLOCKS:
             return True
         first, second = (member.grey(_PAGE_SIDE) for member in self.pair)
         agreement = self._agreement(first, second)
-        if not (overlay.is_writing(first) and overlay.is_writing(second)):
-            return _agrees(agreement, _PLAIN_GROUND)
-        margin = len(agreement.differs) // 5
-        return not agreement.replaced.any() and not agreement.differs[margin : -margin or None].any()
+        if is_page and overlay.is_writing(first) and overlay.is_writing(second):
+            return writing_agrees(agreement)
+        if agreement.replaced.any():
+            rewritten = overlay.count_rewritten(*self._aligned(first, second)[:2], agreement)
+            if rewritten >= (2 if is_page else _REWRITTEN_BLOCKS):
+                return False
+        return not is_page or agrees(agreement, PLAIN_GROUND, is_whole)
+
+    def _recoloured(self) -> float:
+        """The share of the picture that has other colours, where both have colour."""
+        if not all(member.has_colour for member in self.pair):
+            return 0.0
+        small = (overlay.resized(member.pixels(SIDE), 0.25, 0.25)[0] for member in self.pair)
+        return overlay.recoloured(*self._aligned(*small))
 
     def _plain_score(self) -> float | None:
         """Glyphs and images without detail are told apart by little, so every pixel must be close."""
@@ -233,19 +251,6 @@ class _Overlay:
                 keeper.modified - other.modified,
             ),
         )
-
-
-def _agrees(agreement: overlay.Agreement, tolerance: Tolerance) -> bool:
-    """One band of rows may hold a caption, if most of the detail lies outside it."""
-    detailed, differs, replaced = (blocks.sum(axis=1) for blocks in agreement[:3])
-    band = np.ones(-(-len(differs) // 5), np.int64)
-    start = int(np.convolve(differs, band, "valid").argmax())
-    rest, rest_differs = (rows.sum() - rows[start : start + len(band)].sum() for rows in (detailed, differs))
-    return bool(
-        3 * rest >= detailed.sum()
-        and rest_differs <= (_RETONED_DIFFERS if agreement.tone_change > _SAME_TONE else tolerance.differs) * rest
-        and replaced.sum() <= tolerance.replaced * detailed.sum()
-    )
 
 
 def _as_rgb(pixels: Array) -> Array:
