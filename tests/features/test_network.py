@@ -128,7 +128,7 @@ def test_code_that_comes_with_a_model_is_not_run(tmp_path, monkeypatch):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(ModelError, match=r"pip install 'lookalike\[neural\]'"):
+    with pytest.raises(ModelError, match=r"pip install '.\[neural\]'"):
         network()
 
 

@@ -101,13 +101,14 @@ def surplus(grey: Array, inside: Array) -> Surplus:
     outer_ring, inner_ring = _grown(near, _RIM) - near, _grown(1 - inside, _RIM + 1) - _grown(1 - inside, 1)
     outer, inner = (cv2.mean(is_ground, ring)[0] / 255 for ring in (outer_ring, inner_ring))
     # A frame, a fill or the band of a caption is plain all along the picture's edge, and ends there.
-    if runs[ground] > 0.6 * area and outer > 0.9 and inner < outer - 0.25:
+    surrounds = outside[[0, -1]].all() and outside[:, [0, -1]].all()
+    if runs[ground] > (0.6 if surrounds else 0.9) * area and outer > 0.9 and inner < outer - 0.4:
         return Surplus.FRAME
     if runs[ground] > 0.95 * area:
         return Surplus.MARGIN
     steps = _steps(grey)
-    surrounds = outside[[0, -1]].all() and outside[:, [0, -1]].all()
-    if surrounds and min(grey.shape) > 3 and _is_ruled((steps > 24) & outside):
+    is_matted = surrounds and np.std(grey[outer_ring > 0]) < 6 and np.mean(steps[outside > 0] < 6) > 0.5
+    if is_matted and min(grey.shape) > 3 and _is_ruled((steps > 24) & outside):
         return Surplus.FRAME
     # A crop is cut through the picture, while a pasted picture leaves a seam all round.
     seam = _grown(inside, 1) & _grown(1 - inside, 1)
@@ -141,7 +142,8 @@ def agreement(first: Array, second: Array, inside: Array, noise: float) -> Agree
     replaced = differs & (np.minimum(own, other) > 0.25 * np.maximum(own, other)) & (tones < _SAME_TONE)
     correlation = float(correlations[detailed].mean()) if detailed.any() else 1.0
     tone_change = float(np.median(tones[detailed])) if detailed.any() else 0.0
-    burnt = [np.count_nonzero(((image < 6) | (image > 249)) & usable) for image in (first, second)]
+    # A change of tone can lift shadows out of black, which restores nothing.
+    burnt = [np.count_nonzero(((image < 6 * (tone_change < 2)) | (image > 249)) & usable) for image in (first, second)]
     burnt_lead = float(burnt[0] - burnt[1]) / first.size if max(burnt) > 1.5 * min(burnt) else 0.0
     return Agreement(detailed, differs, replaced, correlation, tone_change, side, burnt_lead)
 
@@ -190,11 +192,11 @@ def count_rewritten(first: Array, second: Array, agreement: Agreement) -> int:
     return count
 
 
-def recoloured(first: Array, second: Array, inside: Array) -> float:
+def recoloured(first: Array, second: Array) -> float:
     """The share of two aligned RGB images where the hue is plainly another."""
-    a, b = (image.astype(np.float32) - image.mean(axis=2, keepdims=True, dtype=np.float32) for image in (first, second))
+    a, b = (cv2.transform(cv2.blur(image, (3, 3)).astype(np.float32), np.eye(3) - 1 / 3) for image in (first, second))
     own, other, shared = (np.einsum("ijk,ijk->ij", x, y) for x, y in ((a, a), (b, b), (a, b)))
-    return float(np.mean((np.minimum(own, other) > 20**2) & (shared < 0.7 * np.sqrt(own * other)) & (inside > 0)))
+    return float(np.mean((np.minimum(own, other) > 20**2) & (shared < 0.7 * np.sqrt(own * other))))
 
 
 def worst_difference(first: Array, second: Array) -> float:

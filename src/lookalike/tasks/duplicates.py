@@ -89,20 +89,14 @@ def find_duplicates(index: Index, against: Index | None, similar: bool) -> list[
     digests, sizes = pool.column(SUMMARY, "digest"), pool.column(SUMMARY, "size")
     numbers, twins = distinct(pool, digests)
 
-    def by_preference(some: Array, ages: Array | None = None) -> Array:
-        ties = some if ages is None else ages
-        ordered: Array = some[
-            np.lexsort((some, ties, -sizes[some].prod(axis=1, dtype=np.int64), some >= pool.first_own))
-        ]
-        return ordered
-
-    numbers = by_preference(numbers)
+    # Larger images first, as they hold the features of their crops and reduced copies.
+    numbers = numbers[np.lexsort((numbers, -sizes[numbers].prod(axis=1, dtype=np.int64), numbers >= pool.first_own))]
     pairs = candidates.by_thumbnails(pool, numbers)
     if has_features:
         sure, doubtful = candidates.by_features(pool, numbers)
         pairs = confirmed(pool, np.r_[pairs, sure], doubtful)
-    involved = np.union1d(*pairs_of(pairs))
-    order = by_preference(involved, np.array([pool.modified(number) for number in involved.tolist()]))
+    # The oldest is usually the one to keep, so starting with it spares most second judgements.
+    order = sorted(np.union1d(*pairs_of(pairs)).tolist(), key=lambda at: (at >= pool.first_own, pool.modified(at)))
     stars = with_twins(pool, find_stars(pool, order, pairs, dismissed), twins, digests, dismissed)
     if similar and has_features:
         _add_similar(pool, stars, numbers, digests, dismissed)

@@ -52,9 +52,9 @@ def _have_exact_maps(pool: Pool, pairs: Array) -> list[bool]:
     return [bool(judge(first).exact_map(Member(pool, second))) for first, second in zip(*ends, strict=True)]
 
 
-def find_stars(pool: Pool, order: Array, pairs: Array, dismissed: Collection[frozenset[bytes]]) -> Stars:
-    """`order` holds the images of the candidate `pairs`, by preference."""
-    place = {number: at for at, number in enumerate(order.tolist())}
+def find_stars(pool: Pool, order: Sequence[int], pairs: Array, dismissed: Collection[frozenset[bytes]]) -> Stars:
+    """`order` holds the images of the candidate `pairs`, in the order in which to try keeping them."""
+    place = {number: at for at, number in enumerate(order)}
     neighbours = defaultdict(set)
     for a, b in np.transpose(pairs_of(pairs)).tolist():
         neighbours[a].add(b)

@@ -149,7 +149,9 @@ class _Overlay:
             score = (
                 agreement.correlation if is_copy and self._pages_agree(greys, agreement, not any(surpluses)) else None
             )
-            is_edited = agreement.differs.sum() > 1 or agreement.tone_change > SAME_TONE
+            # Coarse compression alone replaces detail here and there.
+            covered = agreement.differs & ~agreement.replaced if self._noise > 4 else agreement.differs
+            is_edited = covered.sum() > 1 or agreement.tone_change > SAME_TONE / 2
         if score is None:
             return None
         # A photo in other colours is an edit, but a product on a plain ground is another product.
@@ -205,8 +207,11 @@ class _Overlay:
         """The share of the picture that has other colours, where both have colour."""
         if not all(member.has_colour for member in self.pair):
             return 0.0
-        small = (overlay.resized(member.pixels(SIDE), 0.25, 0.25)[0] for member in self.pair)
-        return overlay.recoloured(*self._aligned(*small))
+        first, second = (np.ascontiguousarray(member.pixels(SIDE)[2::5, 2::5]) for member in self.pair)
+        if not (first.size and second.size):
+            return 0.0
+        back = np.linalg.inv(self._between(first, second))
+        return overlay.recoloured(overlay.warped(first, back, second.shape, blank_outside=True), second)
 
     def _plain_score(self) -> float | None:
         """Glyphs and images without detail are told apart by little, so every pixel must be close."""
