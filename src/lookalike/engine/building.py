@@ -29,7 +29,7 @@ from lookalike.store.manifest import (
 from lookalike.store.shelf import Shelf, new_name
 
 SEGMENT_ROWS = 16384
-SEGMENT_BYTES = 128 << 20
+SEGMENT_BYTES = 64 << 20
 SEGMENT_SECONDS = 20.0
 
 
