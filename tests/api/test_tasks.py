@@ -83,6 +83,17 @@ def test_a_query_without_evidence_stays_unmatched_and_is_marked_in_a_ranking(tmp
         assert len(ranking) == 3
 
 
+@pytest.mark.parametrize("one_to_one", [False, True])
+def test_an_unreadable_new_image_takes_no_rank(tmp_path, one_to_one):
+    judged, new = write_photos(tmp_path / "judged", range(3)), write_photos(tmp_path / "new", (0, 2), "new{}.bmp")
+    (new / "bad.jpg").touch()
+    ratings = [("image", "score"), ("00.bmp", 1), ("01.bmp", 2), ("02.bmp", 3)]
+    groups = {"new0.bmp": "a", "bad.jpg": "a", "new2.bmp": "b"}
+    result = lookalike.rank(new, judged, ratings, method="pixels", groups=groups, one_to_one=one_to_one)
+    assert [(image.id, image.rank) for image in result.ranking] == [("new2.bmp", 1), ("new0.bmp", 2)]
+    assert [group.size for group in result.groups] == [1, 1]
+
+
 def test_a_chain_of_votes_orders_matches_that_never_met():
     votes = [("2", "0"), ("0", "1")]
     ranking = lookalike.rank(tones(100, 200), tones(0, 100, 200), votes, method="pixels", one_to_one=True).ranking

@@ -5,7 +5,7 @@ from typing import Any
 
 from lookalike.api.pairs import CollectionLike, as_collection, as_queries
 from lookalike.collection import Collection
-from lookalike.errors import UsageError
+from lookalike.errors import InputError, UsageError
 from lookalike.formats.judgements import Source
 from lookalike.formats.sources import PathLike
 from lookalike.methods.registry import MethodLike
@@ -46,4 +46,6 @@ def rank(
         matches = neighbouring.assigned(ready, queries, ballots.has_judgements)
     else:
         matches = neighbouring.nearest(ready, queries, ballots.has_judgements, neighbours)
-    return voting.rank_matches(ballots, matches, groups=groups, truth=truth, time_limit=time_limit)
+    if not matches:
+        raise InputError("no new image could be read")
+    return voting.rank_matches(ballots.only_for(matches), matches, groups=groups, truth=truth, time_limit=time_limit)

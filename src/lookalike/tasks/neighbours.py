@@ -1,4 +1,4 @@
-"""The judged images that stand in for each new one."""
+"""The judged images that stand in for each new one. A new image that cannot be read has no entry."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ _MOST_NEIGHBOURS = 200
 
 def assigned(ready: Ready, queries: NamedQueries, is_judged: Array) -> dict[Any, list[Neighbour]]:
     matches = match(ready, queries, allowed=is_judged)
-    return {query: [Neighbour(id, score or 0.0, 1.0)] for query, id, score in matches if id is not None}
+    return {query: [] if id is None else [Neighbour(id, score or 0.0, 1.0)] for query, id, score in matches}
 
 
 def nearest(ready: Ready, queries: NamedQueries, is_judged: Array, count: int | None) -> dict[Any, list[Neighbour]]:
@@ -26,10 +26,11 @@ def nearest(ready: Ready, queries: NamedQueries, is_judged: Array, count: int | 
     # Who asks for a number of neighbours gets those that a search finds.
     method = ready.method if count else ready.method.for_prediction()
     count = count or max(1, min(judged - 1, int(4 * judged**0.5), _MOST_NEIGHBOURS))
-    matches = {}
+    matches: dict[Any, list[Neighbour]] = {}
     for key, hits in searcher.search(snapshot, method, queries.queries, count + 1 + len(snapshot) - judged):
         kept = is_judged[hits.positions] & np.isfinite(hits.scores)
         positions, scores = hits.positions[kept][:count], hits.scores[kept][: count + 1]
+        matches[names[key]] = []
         if len(scores):
             # A similarity gives 0 to images without evidence.
             edge = scores[-1] if len(scores) > count or method.lower_is_better else min(0, scores[-1])

@@ -5,8 +5,8 @@ between two matches is a vote between the new images that they stand for.
 """
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -85,6 +85,16 @@ class Ballots:
     judges: str | Sequence[str] | None
     columns: Mapping[str, str | None] | None
     notes: list[str]
+    unread: Sequence[Id] = ()
+
+    def only_for(self, read: Container[Id]) -> "Ballots":
+        """Without the new images that could not be read. Groups and truth may still name those."""
+        unread = [image for image in self.new_ids if image not in read]
+        return replace(self, new_ids=[image for image in self.new_ids if image in read], unread=unread)
+
+    @property
+    def unranked(self) -> list[Id]:
+        return [*self.judgements.items, *self.unread]
 
 
 @dataclass(frozen=True)
@@ -260,7 +270,7 @@ def _members_of_groups(
     if not isinstance(groups, Mapping):
         source = os.fspath(groups)
         groups, lines = read_mapping_with_lines(groups, GROUP_NAMES)
-    numbers = Names(ballots.new_ids, ballots.judgements.items).numbers(groups, source, lines)
+    numbers = Names(ballots.new_ids, ballots.unranked).numbers(groups, source, lines)
     values = with_one_spelling(list(map(str, groups.values())), "Groups", notes)
     group_of: dict[int, str] = {}
     for image, group in zip(numbers.tolist(), values, strict=True):
@@ -276,7 +286,7 @@ def _members_of_groups(
 
 def _read_truth(truth: Source, ballots: Ballots, time_limit: float, notes: list[str]) -> Judgements:
     """The new images' judgements by the judges who voted, where those can be told."""
-    own = _about(read_judgements(truth, ballots.columns), ballots.new_ids, ballots.judgements.items)
+    own = _about(read_judgements(truth, ballots.columns), ballots.new_ids, ballots.unranked)
     notes += [f"Truth: {note}" for note in own.notes if note not in notes]
     if not is_everyone(ballots.judges) and len(own.members):
         voters = {loosely(judge) for judge in ballots.judgements.judges}
