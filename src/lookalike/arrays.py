@@ -5,13 +5,14 @@ Features whose length varies from image to image carry `offsets`: image i then o
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Arrays = Mapping[str, Array]
+Items = TypeVar("Items", list[Any], Sequence[Any], Array)
 
 
 def frozen(array: Array) -> Array:
@@ -19,6 +20,10 @@ def frozen(array: Array) -> Array:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def chunked(items: Items, size: int) -> list[Items]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def offsets_of(lengths: Array | Sequence[int]) -> Array:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from lookalike import threads
+from lookalike.arrays import chunked
 from lookalike.engine.executors import Advance, Executor, Item, Result
 from lookalike.errors import AccessError, ClusterError, InputError, LookalikeError, UsageError
 from lookalike.formats.sources import Folder
@@ -170,7 +171,7 @@ class ClusterExecutor(Executor):
 
     def map_brief(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         step = max(1, -(-len(items) // (_TASKS_A_SLOT * self.slots)))
-        runs = [items[start : start + step] for start in range(0, len(items), step)]
+        runs = chunked(items, step)
         return chain.from_iterable(self.map(partial(_run_each, function), runs))
 
     def map_wide(

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from lookalike import progress
+from lookalike.arrays import chunked
 from lookalike.engine import building
 from lookalike.engine.building import Builder, Moved
 from lookalike.engine.snapshot import decode_ids, encode_ids
@@ -93,7 +94,7 @@ class FolderSync:
         sizes = dict(zip(self.listing.ids, self.listing.sizes, strict=True))
         suspects = [id for id in self.changed if sizes[id] in known_sizes]
         advance = progress.stage("Checking changed files", len(suspects))
-        chunks = [suspects[start : start + _HASH_CHUNK] for start in range(0, len(suspects), _HASH_CHUNK)]
+        chunks = chunked(suspects, _HASH_CHUNK)
         digests: dict[str, bytes] = {}
         for chunk, found in zip(chunks, writer.executor.map(partial(_digests, writer.source), chunks), strict=True):
             digests |= found

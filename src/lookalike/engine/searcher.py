@@ -8,19 +8,19 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lookalike import progress
+from lookalike.arrays import chunked
 from lookalike.engine.extraction import Extracted, extract
 from lookalike.engine.index import report_skipped
 from lookalike.engine.snapshot import Snapshot
 from lookalike.errors import InputError
 from lookalike.features.base import Extractor
 from lookalike.formats.sources import Given, Source, Stack, StackFile
-from lookalike.methods.base import Hits, Method
+from lookalike.methods.base import NO_HITS, Hits, Method
 
 Result = TypeVar("Result")
 
 _BATCH = 64
 _BATCH_HITS = 1 << 21
-_NO_HITS = Hits(np.empty(0, np.int64), np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def _search_batch(
     snapshot: Snapshot, method: Method, k: int, reduce: Callable[[Any, Hits], Result], batch: Queries
 ) -> tuple[list[tuple[Any, Result]], dict[str, InputError]]:
     extracted = batch.extracted(method.extractors)
-    found = [_NO_HITS] * len(extracted.ids)
+    found = [NO_HITS] * len(extracted.ids)
     if extracted.ids and len(snapshot):
         found = method.search(snapshot, extracted.features, min(k, len(snapshot)))
     results = [(key, reduce(key, hits)) for key, hits in zip(extracted.ids, found, strict=True)]
@@ -70,7 +70,7 @@ def search_reduced(
     if count > 1 and len(snapshot.segments) < executor.slots:
         step = min(step, -(-count // executor.slots))
     step = max(1, step)
-    batches = [replace(queries, keys=queries.keys[start : start + step]) for start in range(0, count, step)]
+    batches = [replace(queries, keys=keys) for keys in chunked(queries.keys, step)]
     task = partial(_search_batch, snapshot, method, k, reduce)
     advance = progress.stage(f"Searching with {method.label}", count if len(batches) > 1 else 0)
     # Queries in memory would travel whole with every task, so only their features go to a cluster.

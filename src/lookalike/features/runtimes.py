@@ -17,7 +17,7 @@ import numpy as np
 import platformdirs
 from filelock import FileLock
 
-from lookalike.arrays import Array
+from lookalike.arrays import Array, chunked
 from lookalike.errors import ModelError
 from lookalike.features.checkpoints import Checkpoint, gist
 
@@ -56,9 +56,7 @@ def on_gpu(checkpoint: Checkpoint, side: int, device: str) -> Runner:
         run_batch(np.zeros((1, side, side, 3), np.uint8))
     except Exception as error:  # Each architecture and each driver fails in its own way.
         raise ModelError(f"cannot run the model {checkpoint.name} on {device}: {gist(error)}") from error
-    return lambda pixels: np.concatenate(
-        [run_batch(pixels[start : start + _GPU_BATCH]) for start in range(0, len(pixels), _GPU_BATCH)]
-    )
+    return lambda pixels: np.concatenate([run_batch(batch) for batch in chunked(pixels, _GPU_BATCH)])
 
 
 def on_cpu(checkpoint: Checkpoint, side: int, precision: str, key: str) -> Runner:

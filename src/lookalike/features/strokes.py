@@ -8,6 +8,7 @@ import numpy as np
 from lookalike import algorithms
 from lookalike.arrays import Array, Arrays
 from lookalike.features.base import Extractor
+from lookalike.features.matrices import is_8_bit
 
 if TYPE_CHECKING:
     from lookalike.formats.picture import Picture
@@ -31,8 +32,8 @@ class StrokeDirections(Extractor):
         if max(height, width) > WORKING_SIDE or stack.shape[3:] not in ((), (3,)):
             return super().extract_stack(stack, first_id)
         if stack.dtype != np.uint8:
-            is_8_bit = stack.dtype.kind in "ui" and stack.min() >= 0 and stack.max() <= 255
-            stack = stack.astype(np.uint8) if is_8_bit else np.stack([to_8_bit(image) for image in stack])
+            fits = stack.dtype.kind in "ui" and is_8_bit(stack)
+            stack = stack.astype(np.uint8) if fits else np.stack([to_8_bit(image) for image in stack])
         grey = to_grey(stack.reshape(count * height, width, *stack.shape[3:]))
         return _described(grey.reshape(count, height, width))
 

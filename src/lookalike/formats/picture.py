@@ -87,7 +87,7 @@ class Picture:
 
     @cached_property
     def rgb(self) -> Array:
-        return self.pixels if self.pixels.ndim == 3 else np.repeat(self.pixels[..., None], 3, axis=2)
+        return to_rgb(self.pixels)
 
     @cached_property
     def digest(self) -> bytes:
@@ -105,6 +105,10 @@ class Picture:
         if self.matrix is not None:
             return Picture.of_array(self.matrix[y : y + height, x : x + width], self.id)
         return Picture(Image.fromarray(self.decode()[0][y : y + height, x : x + width]), self.id)
+
+
+def to_rgb(pixels: Array) -> Array:
+    return pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
 
 
 def to_grey(pixels: Array) -> Array:

@@ -89,6 +89,9 @@ class Hits(NamedTuple):
         return Hits(self.positions[order], self.scores[order], self.details)
 
 
+NO_HITS = Hits(np.empty(0, np.int64), np.empty(0))
+
+
 @dataclass(frozen=True)
 class Traits:
     """What a method may know of a collection before its features exist."""

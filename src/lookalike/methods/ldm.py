@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from lookalike import algorithms, threads
-from lookalike.arrays import Array, Arrays
+from lookalike.arrays import Array, Arrays, chunked
 from lookalike.features import local
 from lookalike.features.base import Extractor
 from lookalike.features.local import LOCAL
@@ -80,7 +80,7 @@ class Ldm(Method):
         def search(some: Array) -> tuple[Array, ...]:
             if index:
                 return index.search(some, self.nearest, self.probes)
-            runs = (live[start : start + _PIECE] for start in range(0, len(live), _PIECE))
+            runs = chunked(live, _PIECE)
             pieces = ((owners[run].astype(np.int64), local.values(features["descriptors"][run])) for run in runs)
             return algorithms.neighbours.exact(some, pieces, self.nearest)
 

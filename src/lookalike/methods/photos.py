@@ -10,7 +10,7 @@ from lookalike.arrays import Array, Arrays
 from lookalike.features.base import Extractor
 from lookalike.features.strokes import STROKES
 from lookalike.features.thumbnails import THUMBNAILS
-from lookalike.methods.base import Corpus, Features, Hits, Layout, Measure, Method, Part
+from lookalike.methods.base import NO_HITS, Corpus, Features, Hits, Layout, Measure, Method, Part
 from lookalike.methods.colour import Colour
 from lookalike.methods.fusion import SHORT_LIST, Fusion, summed
 from lookalike.methods.hamming import Hamming
@@ -53,7 +53,7 @@ class StrayGlyphs(Measure):
     def search(self, corpus: Corpus, queries: Features, k: int) -> list[Hits]:
         energies = queries[self.extractors[0]]["energies"]
         if not energies.any():
-            return [Hits(np.empty(0, np.int64), np.empty(0))] * len(energies)
+            return [NO_HITS] * len(energies)
         return super().search(corpus, queries, k)
 
 

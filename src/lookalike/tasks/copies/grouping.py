@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from lookalike import progress
 from lookalike.algorithms.joins import pairs_of
-from lookalike.arrays import Array
+from lookalike.arrays import Array, chunked
 from lookalike.errors import InputError
 from lookalike.tasks.copies.pool import Member, Pool
 from lookalike.tasks.copies.verdict import Judge, Verdict
@@ -38,7 +38,7 @@ def confirmed(pool: Pool, sure: Array, doubtful: Array) -> Array:
     """
     components, (first, second) = _components(pool, sure), pairs_of(doubtful)
     pairs = np.sort(doubtful[components[first] != components[second]])
-    chunks = [pairs[start : start + _TASK_IMAGES] for start in range(0, len(pairs), _TASK_IMAGES)]
+    chunks = chunked(pairs, _TASK_IMAGES)
     kept, advance = [sure, np.setdiff1d(doubtful, pairs)], progress.stage("Checking candidates", len(pairs))
     for chunk, answers in zip(chunks, pool.executor.map(partial(_have_exact_maps, pool), chunks), strict=True):
         kept.append(chunk[answers])

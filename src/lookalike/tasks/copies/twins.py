@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from lookalike.arrays import Array
+from lookalike.arrays import Array, chunked
 from lookalike.errors import InputError
 from lookalike.formats.sources import Folder
 from lookalike.tasks.copies.grouping import Stars
@@ -66,7 +66,7 @@ def with_twins(
 def _changed(pool: Pool, numbers: list[int], digests: Array) -> set[int]:
     """Users delete what is listed, so files are read again: the index may be older than they are."""
     files = [(at, digests[at].tobytes()) for at in numbers if isinstance(pool.locate(at)[0].source, Folder)]
-    chunks = [files[start : start + _CHUNK] for start in range(0, len(files), _CHUNK)]
+    chunks = chunked(files, _CHUNK)
     return {number for found in pool.executor.map(partial(_changed_among, pool), chunks) for number in found}
 
 

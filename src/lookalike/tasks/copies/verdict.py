@@ -9,7 +9,7 @@ from lookalike.algorithms import geometry, joins, overlay
 from lookalike.algorithms.overlay import Surplus
 from lookalike.arrays import Array
 from lookalike.formats.jpeg import saved_like
-from lookalike.formats.picture import WORKING_SIDE, Picture, to_grey
+from lookalike.formats.picture import WORKING_SIDE, Picture, to_grey, to_rgb
 from lookalike.methods.verification import LEAST_INLIERS, Verifier
 from lookalike.tasks.copies.candidates import turns
 from lookalike.tasks.copies.pool import SIDE, Member
@@ -25,6 +25,7 @@ _MOST_ERROR = 1.8
 _LEAST_SHARE, _LEAST_OWN_SHARE = 0.08, 0.6
 _LEAST_DETAILED = 8
 _LEAST_NOISE, _EXACT, _EXACT_PER_NOISE = 3.0, 0.977, 0.012
+_COARSE_NOISE = 4
 _RECOLOURED, _OTHER_COLOURS = 0.01, 0.05
 _REWRITTEN_BLOCKS = 6
 _BURNT_SHARE = 0.002
@@ -53,8 +54,6 @@ class Judge:
         self._turns = [np.ascontiguousarray(cells).ravel() for cells in turns(keeper.thumbnail)]
 
     def verdict(self, other: Member) -> Verdict | None:
-        if other.digest == self.keeper.digest:
-            return Verdict(IDENTICAL_BYTES, 1.0)
         for matrix, inliers in self._maps(other):
             if self.keeper.header.has_more_frames or other.header.has_more_frames:
                 break  # Only the first frame was read.
@@ -130,11 +129,12 @@ class _Overlay:
         if surpluses is None:
             return None
         is_drawn = (keeper.is_glyph or other.is_glyph) and self.inliers < _SURE_INLIERS
-        agreement = None if is_drawn else self._agreement(*greys)
+        agreement = None if is_drawn else self._agreement(*self._aligned(*greys))
         if agreement is None or agreement.detailed.sum() < _LEAST_DETAILED:
             score = None if self.inliers else self._plain_score()
             is_edited = np.abs(keeper.thumbnail - other.thumbnail.astype(int)).mean() > SAME_TONE / 2
         else:
+            is_coarse, is_whole = self._noise > _COARSE_NOISE, not any(surpluses)
             # A camera that came closer or tilted gives such maps too, so then only exact detail makes a copy.
             is_camera_like = (
                 self.matrix[2, :2].any()
@@ -144,13 +144,11 @@ class _Overlay:
             is_copy = (
                 agreement.correlation > _EXACT - _EXACT_PER_NOISE * (self._noise - _LEAST_NOISE)
                 if is_camera_like and self.inliers
-                else agrees(agreement, COARSE_PHOTO if self._noise > 4 else PHOTO, not any(surpluses))
+                else agrees(agreement, COARSE_PHOTO if is_coarse else PHOTO, is_whole)
             )
-            score = (
-                agreement.correlation if is_copy and self._pages_agree(greys, agreement, not any(surpluses)) else None
-            )
+            score = agreement.correlation if is_copy and self._pages_agree(greys, agreement, is_whole) else None
             # Coarse compression alone replaces detail here and there.
-            covered = agreement.differs & ~agreement.replaced if self._noise > 4 else agreement.differs
+            covered = agreement.differs & ~agreement.replaced if is_coarse else agreement.differs
             is_edited = covered.sum() > 1 or agreement.tone_change > SAME_TONE / 2
         if score is None:
             return None
@@ -179,8 +177,7 @@ class _Overlay:
         surpluses = overlay.surplus(first, masks[0]), overlay.surplus(second, masks[1])
         return None if min(surpluses) in (Surplus.CONTENT, Surplus.COLLAGE) else surpluses
 
-    def _agreement(self, first: Array, second: Array) -> overlay.Agreement:
-        first, second, inside = self._aligned(first, second)
+    def _agreement(self, first: Array, second: Array, inside: Array) -> overlay.Agreement:
         agreement = overlay.agreement(first, second, inside, self._noise)
         if agreement.tone_change > SAME_TONE and agreement.differs.any():
             burnt = overlay.agreement(*overlay.clipped_alike(first, second, inside), inside, self._noise)
@@ -194,11 +191,12 @@ class _Overlay:
         if not is_page and coarse.replaced.sum() < _REWRITTEN_BLOCKS:
             return True
         first, second = (member.grey(_PAGE_SIDE) for member in self.pair)
-        agreement = self._agreement(first, second)
+        aligned = self._aligned(first, second)
+        agreement = self._agreement(*aligned)
         if is_page and overlay.is_writing(first) and overlay.is_writing(second):
             return writing_agrees(agreement)
         if agreement.replaced.any():
-            rewritten = overlay.count_rewritten(*self._aligned(first, second)[:2], agreement)
+            rewritten = overlay.count_rewritten(*aligned[:2], agreement)
             if rewritten >= (2 if is_page else _REWRITTEN_BLOCKS):
                 return False
         return not is_page or agrees(agreement, PLAIN_GROUND, is_whole)
@@ -218,7 +216,7 @@ class _Overlay:
         stretch = np.linalg.norm(self.derivative, axis=0)
         if np.ptp(self.pair[0].thumbnail) < 8 and stretch.max() > 1.1 * stretch.min():
             return None
-        first, second, _ = self._aligned(*(_as_rgb(member.pixels(SIDE)) for member in self.pair))
+        first, second, _ = self._aligned(*(to_rgb(member.pixels(SIDE)) for member in self.pair))
         difference = overlay.worst_difference(first, second)
         return 1 - difference if difference < _MOST_DIFFERENCE else None
 
@@ -258,15 +256,11 @@ class _Overlay:
         )
 
 
-def _as_rgb(pixels: Array) -> Array:
-    return pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
-
-
 def _have_equal_pixels(first: Member, second: Member) -> bool:
     """Decodes in full only a pair that the index cannot tell apart."""
     if not np.array_equal(first.size, second.size) or np.abs(first.thumbnail - second.thumbnail.astype(int)).max() > 2:
         return False
-    return np.array_equal(_as_rgb(first.pixels(None)), _as_rgb(second.pixels(None)))
+    return np.array_equal(to_rgb(first.pixels(None)), to_rgb(second.pixels(None)))
 
 
 def _fineness(first: Member, second: Member) -> int:
