@@ -9,8 +9,8 @@ from PIL import Image
 
 import lookalike
 from benchmarks.harness import DATA, Row, faster, seconds
-from lookalike.methods.embedding import APPROXIMATE_FROM, DEFAULT_MODEL, Embedding
-from lookalike.threads import CORES
+from lookalike.methods.vectors.embedding import APPROXIMATE_FROM, DEFAULT_MODEL, Embedding
+from lookalike.threads import cores
 
 FUSED = "auto+embedding"
 TIMED_PHOTOS = 128
@@ -89,7 +89,7 @@ def plain_loop(paths):
     import torch
     from transformers import AutoModel
 
-    torch.set_num_threads(CORES)
+    torch.set_num_threads(cores())
     model = AutoModel.from_pretrained(DEFAULT_MODEL).eval()
     mean, deviation = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
 

@@ -6,7 +6,7 @@ import lookalike
 from benchmarks.harness import DATA, Row, costs, duration, seconds
 from benchmarks.index import command
 from benchmarks.photo_sets import VIEWS, edited
-from lookalike.formats.stacks import read_array
+from lookalike.sources.readers.stacks import read_array
 
 
 def measured(folder):

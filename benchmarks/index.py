@@ -13,7 +13,7 @@ from PIL import Image
 
 from benchmarks.harness import DATA, Row, costs, duration, seconds
 from lookalike import Collection, threads
-from lookalike.formats.stacks import read_array
+from lookalike.sources.readers.stacks import read_array
 
 
 class Usage(NamedTuple):
@@ -92,7 +92,7 @@ def folders(scratch):
 def photos(scratch):
     command("index", DATA / "affine", "--method", "colour", "--index", scratch / "compiling")
     used = command("index", DATA / "caltech", "--method", "colour", "--index", scratch / "colour-index")
-    ours = f"{used.cores:.1f} of {threads.CORES} in {duration(used.seconds)}"
+    ours = f"{used.cores:.1f} of {threads.cores()} in {duration(used.seconds)}"
     yield Row("Cores busy while `index --method colour` reads 2,475 photos", ours, goal="all")
 
 

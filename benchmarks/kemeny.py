@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.harness import DATA, Row, duration, faster, seconds
-from lookalike.formats.judgements import read_judgements
-from lookalike.tasks.aggregate import aggregate, wins
+from lookalike.sources.tables.judgements import read_judgements
+from lookalike.tasks.judgements.aggregate import aggregate, wins
 
 PEER_SECONDS = 5
 SEARCHED = [
@@ -145,7 +145,7 @@ def beside_igraph():
 def many_items(scratch):
     path = scratch / "votes.csv"
     np.savetxt(path, np.c_[noisy_votes(20_000, 200_000)], "%d", ",", header="winner,loser", comments="")
-    script = "import sys; from lookalike.tasks.aggregate import aggregate; aggregate(sys.argv[1])"
+    script = "import sys; from lookalike.tasks.judgements.aggregate import aggregate; aggregate(sys.argv[1])"
     with subprocess.Popen(
         [sys.executable, "-c", script + "; print(open('/proc/self/status').read())", path],
         stdout=subprocess.PIPE,

@@ -12,8 +12,8 @@ from PIL import Image
 
 import lookalike
 from benchmarks.harness import DATA, Row, costs, faster, seconds
-from lookalike.formats.stacks import read_array
-from lookalike.threads import CORES
+from lookalike.sources.readers.stacks import read_array
+from lookalike.threads import cores
 
 MNIST = DATA / "mnist"
 PAPER = "eacsm,acsm,aacsm,joint-entropy,kl,js,agm"
@@ -84,8 +84,8 @@ def eacsm_at_scale(train, queries):
     peer = per_query(lambda query: flat.search(query.reshape(1, -1).astype(np.float32), 10), queries)
     name = "`eacsm`, one query over 240,000 digits"
     yield faster(name, ours, "FAISS `IndexFlatL2`", peer, "4×")
-    with ThreadPoolExecutor(CORES) as pool:
-        pieces = np.array_split(stack.reshape(-1).view(np.uint64), CORES)
+    with ThreadPoolExecutor(cores()) as pool:
+        pieces = np.array_split(stack.reshape(-1).view(np.uint64), cores())
         yield costs(
             name, ours, "reading the bytes", per_query(lambda _: list(pool.map(read_through, pieces)), queries), "1.3×"
         )

@@ -5,7 +5,7 @@ import numpy as np
 import rensa
 
 from benchmarks.harness import faster, seconds
-from lookalike.algorithms import minhash
+from lookalike.algorithms.local import minhash
 
 SETS, WORDS, HASHES, SIZE = 10_000, 500, 128, 4
 

@@ -11,7 +11,7 @@ from PIL import Image
 import lookalike
 from benchmarks.harness import DATA, Row, costs, seconds
 from benchmarks.photo_sets import CALTECH, VIEWS, linked
-from lookalike.algorithms.geometry import mapped
+from lookalike.algorithms.local.geometry import mapped
 
 
 def quality(scratch):

@@ -13,8 +13,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from lookalike.features.base import Extractor
-from lookalike.formats.picture import Picture
 from lookalike.methods.base import Layout, Measure, Trainer
+from lookalike.sources.picture import Picture
 
 
 @cache

@@ -13,16 +13,16 @@ def test_results_keep_their_order_and_nested_maps_do_not_hang():
 
 
 def test_every_core_works():
-    all_busy = threading.Barrier(threads.CORES, timeout=60)
-    arrivals = threads.parallel_map(lambda item: all_busy.wait(), range(threads.CORES))
-    assert sorted(arrivals) == list(range(threads.CORES))
+    all_busy = threading.Barrier(threads.cores(), timeout=60)
+    arrivals = threads.parallel_map(lambda item: all_busy.wait(), range(threads.cores()))
+    assert sorted(arrivals) == list(range(threads.cores()))
 
 
 def test_an_error_reaches_the_caller_and_stops_an_endless_map():
     items = itertools.count(-3)
     with pytest.raises(ZeroDivisionError):
         list(threads.parallel_map(lambda item: 1 / item, items, ahead=2))
-    assert next(items) <= 1 + 2 * threads.CORES
+    assert next(items) <= 1 + 2 * threads.cores()
 
 
 def test_a_script_with_no_main_guard_searches_from_many_threads(tmp_path):

@@ -1,3 +1,4 @@
+from .api.collection import Collection as Collection
 from .api.evaluation import evaluate as evaluate
 from .api.measures import aacsm as aacsm
 from .api.measures import acsm as acsm
@@ -11,7 +12,6 @@ from .api.pairs import match as match
 from .api.ranking import rank as rank
 from .api.viewing import explain as explain
 from .api.viewing import judging as judging
-from .collection import Collection as Collection
 from .errors import ClusterError as ClusterError
 from .errors import InputError as InputError
 from .errors import LookalikeError as LookalikeError
@@ -20,6 +20,6 @@ from .errors import StoreError as StoreError
 from .errors import UsageError as UsageError
 from .methods.registry import METHODS as METHODS
 from .progress import watch_progress as watch_progress
-from .tasks.aggregate import aggregate as aggregate
+from .tasks.judgements.aggregate import aggregate as aggregate
 from .tasks.search import Hit as Hit
 from .tasks.search import Results as Results

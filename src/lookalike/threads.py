@@ -13,7 +13,10 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
 
 _thread = threading.local()
 
@@ -41,7 +44,7 @@ def serial() -> Iterator[None]:
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     # Keyed by process, as a forked child inherits the pool but not its threads.
-    return ThreadPoolExecutor(CORES, "lookalike", _become_serial)
+    return ThreadPoolExecutor(cores(), "lookalike", _become_serial)
 
 
 def in_order(
@@ -71,7 +74,7 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], ahea
     if len(first) < 2 or is_serial():
         return map(function, chain(first, rest))
     pool = _pool(os.getpid())
-    return in_order(lambda item: pool.submit(function, item), Future.result, chain(first, rest), ahead * CORES)
+    return in_order(lambda item: pool.submit(function, item), Future.result, chain(first, rest), ahead * cores())
 
 
 def in_slices(function: Callable[[slice], object], count: int, step: int) -> None:

@@ -6,7 +6,7 @@ from scipy.spatial.distance import jensenshannon
 from scipy.stats import entropy
 
 import lookalike
-from lookalike.algorithms import doubling
+from lookalike.algorithms.matrices import doubling
 from tests import oracles
 
 A = np.array([[2, 1, 2, 3, 2], [1, 3, 3, 1, 3], [3, 2, 2, 2, 3], [1, 3, 2, 3, 2], [3, 3, 2, 1, 3]])

@@ -19,9 +19,10 @@ import pytest
 import lookalike
 from lookalike import Collection
 from lookalike.cli.main import main
-from lookalike.engine import building, cluster, searcher
+from lookalike.engine import building, searching
+from lookalike.engine.executors import cluster
 from lookalike.errors import ClusterError, StoreError, UsageError
-from lookalike.store.shelf import Shelf
+from lookalike.store.bundles import BundleStore
 from tests.drawings import characters
 from tests.indexing import Corner, Trained, answers, decoded_files, photo, write_photos
 
@@ -133,7 +134,7 @@ def test_every_task_equals_its_local_run(pair, folder, tmp_path):
 def test_the_coordinator_writes_no_features_and_scans_no_segment(pair, monkeypatch):
     shared, local = pair
     expected = answers(local, Trained())
-    monkeypatch.setattr(Shelf, "write", None)
+    monkeypatch.setattr(BundleStore, "write", None)
     monkeypatch.setattr(Trained, "score", None)
     assert answers(shared, Trained()) == expected
 
@@ -225,7 +226,7 @@ def test_a_worker_that_lacks_the_share(client, pair, tmp_path, hidden, instead):
 
 
 def test_workers_that_lack_some_files_give_no_short_answer(client, pair, folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(searcher, "_BATCH", 4)
+    monkeypatch.setattr(searching, "_BATCH", 4)
     shared, local = pair
     first_index, second_method = partial(shared.update, "colour"), partial(answers, shared)
     for work in (first_index, second_method, partial(shared.search_many, folder, 1, "colour")):

@@ -19,7 +19,7 @@ from lookalike import Collection
 from lookalike.engine import building
 from lookalike.errors import StoreError
 from lookalike.features.summary import SUMMARY
-from lookalike.formats.picture import content_digest
+from lookalike.sources.picture import content_digest
 from tests.indexing import Trained, answers, decoded_files, photo, write_photos
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

@@ -6,7 +6,7 @@ import pytest
 from lookalike import Collection
 from lookalike.engine import building, index
 from lookalike.errors import AccessError, InputError
-from lookalike.formats.sources import Folder
+from lookalike.sources.source import Folder
 from tests.indexing import Trained, answers, best, decoded_files, encoded, photo, tree, write_photos
 
 

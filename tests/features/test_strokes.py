@@ -3,7 +3,7 @@ import pytest
 
 from lookalike.arrays import join
 from lookalike.features.strokes import STROKES
-from lookalike.formats.picture import Picture
+from lookalike.sources.picture import Picture
 from tests.drawings import character, characters
 
 GLYPHS = characters(4)

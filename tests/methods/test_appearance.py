@@ -7,9 +7,9 @@ from scipy.stats import kendalltau
 
 from lookalike.arrays import join, take
 from lookalike.features.appearance import APPEARANCE
-from lookalike.formats.picture import Picture
-from lookalike.methods import whitened
-from lookalike.methods.appearance import Appearance
+from lookalike.methods.vectors import whitened
+from lookalike.methods.vectors.appearance import Appearance
+from lookalike.sources.picture import Picture
 from tests.split_corpus import assert_independent_of_parts_and_batches, search
 
 

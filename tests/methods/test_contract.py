@@ -14,9 +14,9 @@ from PIL import Image
 
 from lookalike import Collection
 from lookalike.engine import building, writer
-from lookalike.features import network
-from lookalike.methods import embedding
+from lookalike.features.neural import network
 from lookalike.methods.registry import METHODS
+from lookalike.methods.vectors import embedding
 from tests.drawings import characters
 from tests.indexing import answers, decoded_files, photo, write_photos
 
@@ -46,7 +46,7 @@ def fixed_model(method, folder, monkeypatch):
 
     def same_again(snapshot, trainer):
         if trainer not in first:
-            first[trainer] = snapshot.shelf.read(train(snapshot, trainer))
+            first[trainer] = snapshot.store.read(train(snapshot, trainer))
         monkeypatch.setattr(type(trainer), "fit", lambda self, sample: first[self])
         return train(snapshot, trainer)
 

@@ -9,7 +9,7 @@ from lookalike import Collection
 from lookalike.cli.main import main
 from lookalike.engine import building
 from lookalike.errors import InputError, UsageError
-from lookalike.methods import embedding
+from lookalike.methods.vectors import embedding
 from tests.indexing import photo, write_photos
 
 needs_model = pytest.mark.skipif(not find_spec("transformers"), reason="needs the neural extra")

@@ -6,8 +6,8 @@ from PIL import Image
 
 from lookalike.arrays import take
 from lookalike.features.strokes import STROKES
-from lookalike.methods.glyphs import Glyphs
-from lookalike.methods.strokes import Strokes
+from lookalike.methods.glyphs.glyphs import Glyphs
+from lookalike.methods.glyphs.strokes import Strokes
 from tests.drawings import characters, digits
 from tests.split_corpus import as_lists, assert_independent_of_parts_and_batches, search
 

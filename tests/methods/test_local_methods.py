@@ -8,11 +8,11 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import lookalike
-from lookalike.algorithms.vocabulary import quantise
+from lookalike.algorithms.local.vocabulary import quantise
 from lookalike.features import local
-from lookalike.formats.sources import read_picture
-from lookalike.methods.hamming import VOCABULARY
-from lookalike.methods.words import projected, vocabulary
+from lookalike.methods.photos.hamming import VOCABULARY
+from lookalike.methods.photos.words import projected, vocabulary
+from lookalike.sources.source import read_picture
 from tests.indexing import photo
 
 IMAGES = [photo(seed) for seed in range(7)] + [photo(0).crop((10, 10, 120, 120))]

@@ -3,8 +3,8 @@ import pytest
 from PIL import Image, ImageOps
 
 import lookalike
-from lookalike.algorithms.geometry import mapped
-from lookalike.methods.fusion import standardised
+from lookalike.algorithms.local.geometry import mapped
+from lookalike.methods.combine.fusion import standardised
 from tests.drawings import character
 from tests.sample_photos import sample
 

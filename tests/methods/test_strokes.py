@@ -1,8 +1,8 @@
 import numpy as np
 
 from lookalike.features.strokes import STROKES
-from lookalike.formats.picture import Picture
-from lookalike.methods.strokes import Strokes
+from lookalike.methods.glyphs.strokes import Strokes
+from lookalike.sources.picture import Picture
 from tests.drawings import character, on_paper
 from tests.split_corpus import search
 

@@ -10,7 +10,7 @@ import pytest
 from lookalike import Collection
 from lookalike.cli.main import main
 from lookalike.errors import StoreError
-from lookalike.store import shelf
+from lookalike.store import bundles
 from tests.indexing import Trained, answers, tree, write_photos
 
 
@@ -62,14 +62,14 @@ DAMAGES = {
 
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_any_damaged_array_is_noticed(indexed, damage, monkeypatch):
-    monkeypatch.setattr(shelf, "_ALWAYS_CHECKED_BYTES", 0)
+    monkeypatch.setattr(bundles, "_ALWAYS_CHECKED_BYTES", 0)
     for path in sorted(indexed.index.rglob("*.npy")):
         DAMAGES[damage](path)
         assert indexed.is_refused(), path
 
 
 def test_verify_finds_decay_that_left_the_times_alone(indexed, monkeypatch):
-    monkeypatch.setattr(shelf, "_ALWAYS_CHECKED_BYTES", 0)
+    monkeypatch.setattr(bundles, "_ALWAYS_CHECKED_BYTES", 0)
     path = next(indexed.index.glob("segments/*/centred*/values.npy"))
     status, stat = path.stat(), type(path).stat
     DAMAGES["changed"](path)
@@ -80,11 +80,11 @@ def test_verify_finds_decay_that_left_the_times_alone(indexed, monkeypatch):
 
 
 def test_a_copied_index_is_read_through_only_until_its_next_writer(indexed, monkeypatch):
-    monkeypatch.setattr(shelf, "_ALWAYS_CHECKED_BYTES", 0)
+    monkeypatch.setattr(bundles, "_ALWAYS_CHECKED_BYTES", 0)
     indexed.index = indexed.sound
     (indexed.folder / "00.bmp").touch()
     assert indexed.answers() == indexed.expected
-    monkeypatch.setattr(shelf, "zlib", None)
+    monkeypatch.setattr(bundles, "zlib", None)
     assert indexed.answers() == indexed.expected
 
 

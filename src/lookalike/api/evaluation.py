@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from lookalike.api.collection import Collection
 from lookalike.api.pairs import CollectionLike, as_collection, as_queries
-from lookalike.collection import Collection
-from lookalike.engine.executors import Executor
+from lookalike.engine.executors.base import Executor
 from lookalike.engine.index import Index
-from lookalike.engine.searcher import Queries
+from lookalike.engine.searching import Queries
 from lookalike.engine.snapshot import Snapshot
 from lookalike.errors import InputError
-from lookalike.formats.sources import Given, Stack
 from lookalike.methods.registry import MethodLike, methods_named
+from lookalike.sources.source import Given, Stack
 from lookalike.tasks import evaluate as evaluating
 from lookalike.tasks.labels import Labels, labels_of
 from lookalike.tasks.search import Images, check_count

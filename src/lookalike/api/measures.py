@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike
 
 from lookalike.arrays import Array
 from lookalike.errors import InputError
-from lookalike.methods.histograms import SMOOTHING, Agm, JointEntropy, Js, Kl
-from lookalike.methods.matrices import MatrixMeasure
-from lookalike.methods.submatrix import Aacsm, Acsm, Eacsm
+from lookalike.methods.matrices.base import MatrixMeasure
+from lookalike.methods.matrices.histograms import SMOOTHING, Agm, JointEntropy, Js, Kl
+from lookalike.methods.matrices.submatrix import Aacsm, Acsm, Eacsm
 
 
 def _matrix(values: ArrayLike) -> Array:

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+from lookalike.api.collection import Collection
 from lookalike.arrays import Array
-from lookalike.collection import Collection
-from lookalike.engine.searcher import Queries
+from lookalike.engine.searching import Queries
 from lookalike.engine.snapshot import Snapshot
-from lookalike.formats.picture import ImageId, Picture, Region
-from lookalike.formats.sources import OneImage, PathLike, read_picture
 from lookalike.methods.registry import MethodLike, method_named
+from lookalike.sources.picture import ImageId, Picture, Region
+from lookalike.sources.source import OneImage, PathLike, read_picture
 from lookalike.tasks import compare as comparing
 from lookalike.tasks import match as matching
 from lookalike.tasks.search import Images, NamedQueries, open_queries

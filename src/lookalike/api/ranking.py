@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from lookalike.api.collection import Collection
 from lookalike.api.pairs import CollectionLike, as_collection, as_queries
-from lookalike.collection import Collection
 from lookalike.errors import InputError, UsageError
-from lookalike.formats.judgements import Source
-from lookalike.formats.sources import PathLike
 from lookalike.methods.registry import MethodLike
-from lookalike.tasks import neighbours as neighbouring
-from lookalike.tasks import voting
+from lookalike.sources.source import PathLike
+from lookalike.sources.tables.judgements import Source
+from lookalike.tasks.judgements import neighbours as neighbouring
+from lookalike.tasks.judgements import rank as voting
 from lookalike.tasks.search import Images, check_count
 
 

@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from lookalike.api.collection import Collection
 from lookalike.api.pairs import CollectionLike, as_collection
-from lookalike.collection import Collection
 from lookalike.errors import InputError, StoreError
 from lookalike.features.summary import SUMMARY
-from lookalike.formats.picture import ImageId, Picture
-from lookalike.formats.sources import OneImage, PathLike, read_picture
+from lookalike.library import votes
+from lookalike.methods.matrices.submatrix import Submatrix
+from lookalike.methods.photos.verification import Correspondences, correspondences
 from lookalike.methods.registry import MethodLike
-from lookalike.methods.submatrix import Submatrix
-from lookalike.methods.verification import Correspondences, correspondences
-from lookalike.store import place, votes
+from lookalike.sources.picture import ImageId, Picture
+from lookalike.sources.source import OneImage, PathLike, read_picture
+from lookalike.store import directory
 from lookalike.tasks.compare import CommonSquares
-from lookalike.tasks.judging import Judging
+from lookalike.tasks.judgements.asking import Judging
 
 _PAPER_SAMPLE = 16
 
@@ -55,7 +56,7 @@ def judging(collection: CollectionLike, file: PathLike | None = None) -> Judging
     """Collect votes on pairs of images, in `file`: by default votes.csv in the folder of the index."""
     images = as_collection(collection)
     if file is None:
-        if images.index_path is None or place.is_temporary(images.index_path):
+        if images.index_path is None or directory.is_temporary(images.index_path):
             raise StoreError("this index is not kept, so votes would be lost; name a file for them (--votes FILE)")
         file = images.index_path / votes.FILE_NAME
     return Judging(images.engine, Path(file))

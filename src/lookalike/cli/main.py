@@ -74,7 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("lookalike: interrupted; the index keeps what was committed", file=sys.stderr)
         return 130
     except (LookalikeError, OSError, MemoryError) as error:
-        from lookalike.formats.writing import printable
+        from lookalike.sources.tables.writing import printable
 
         print("lookalike: error:", printable(str(error) or "out of memory"), file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1

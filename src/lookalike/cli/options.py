@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from lookalike.cli.terminal import say
 
 if TYPE_CHECKING:
-    from lookalike.collection import Collection
+    from lookalike.api.collection import Collection
 
 COLLECTION_HELP = "a folder of images, an IDX file or a .npy file"
 QUERIES_HELP = "an image, a folder of images, an IDX file or a .npy file"
@@ -67,7 +67,7 @@ def add_index(parser: ArgumentParser) -> None:
 
 
 def open_collection(options: Namespace, path: str) -> "Collection":
-    from lookalike.collection import Collection
+    from lookalike.api.collection import Collection
 
     return Collection(path, options.index, update=not options.no_update, scheduler=options.scheduler)
 

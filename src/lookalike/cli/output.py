@@ -9,7 +9,7 @@ from typing import Any
 
 from lookalike.cli.terminal import say
 from lookalike.errors import UsageError
-from lookalike.formats.writing import MAKER, csv_text, json_text, picture_format, readable
+from lookalike.sources.tables.writing import MAKER, csv_text, json_text, picture_format, readable
 
 Rows = Iterable[Sequence[Any]]
 
@@ -26,8 +26,8 @@ def add_output(parser: ArgumentParser, *, html: bool = False) -> Any:
 
 def target(text: str) -> Path:
     """A file to write. It is checked before the work starts, and is never one of the user's images."""
-    from lookalike.formats.folders import IMAGE_SUFFIXES
-    from lookalike.formats.stacks import is_stack_file
+    from lookalike.sources.readers.stacks import is_stack_file
+    from lookalike.sources.walk import IMAGE_SUFFIXES
 
     path = Path(text).expanduser()
     if path.is_dir() or not path.parent.is_dir():

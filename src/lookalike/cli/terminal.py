@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from lookalike.formats.writing import printable
 from lookalike.progress import watch_progress
+from lookalike.sources.tables.writing import printable
 
 _QUIET_SECONDS = 0.5
 _LINE_SECONDS = 10

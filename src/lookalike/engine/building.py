@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lookalike.arrays import Array, Arrays, join, take
-from lookalike.engine.executors import Advance
+from lookalike.engine.executors.base import Advance
 from lookalike.engine.extraction import extract
 from lookalike.engine.snapshot import component_name, decode_ids, encode_ids
 from lookalike.errors import InputError
 from lookalike.features.base import Extractor
 from lookalike.features.summary import SUMMARY
-from lookalike.formats.sources import Folder, Source
 from lookalike.methods.base import Layout
+from lookalike.sources.source import Folder, Source
+from lookalike.store.bundles import BundleStore, new_name
 from lookalike.store.manifest import (
     DELETED,
     DERIVED,
@@ -26,7 +27,6 @@ from lookalike.store.manifest import (
     Manifest,
     Segment,
 )
-from lookalike.store.shelf import Shelf, new_name
 
 SEGMENT_ROWS = 16384
 SEGMENT_BYTES = 64 << 20
@@ -46,14 +46,14 @@ class Moved:
 class Builder:
     """`models` is a manifest that holds just the models to build layouts with."""
 
-    shelf: Shelf
+    store: BundleStore
     source: Source
     extractors: Sequence[Extractor]
     layouts: Sequence[Layout]
     models: Manifest
 
     def _with(self, segment: Segment, name: str, role: str, arrays: Arrays) -> Segment:
-        return segment.with_components({name: self.shelf.write(f"segments/{segment.name}", name, role, arrays)})
+        return segment.with_components({name: self.store.write(f"segments/{segment.name}", name, role, arrays)})
 
     def _with_features(self, segment: Segment, features: Mapping[Extractor, Arrays]) -> Segment:
         for extractor, arrays in features.items():
@@ -76,8 +76,8 @@ class Builder:
 
     def with_layouts(self, segment: Segment) -> Segment:
         for name, layout in self.missing_layouts(segment).items():
-            model = self.shelf.mapped(self.models.models[layout.trainer.key]) if layout.trainer else {}
-            features = self.shelf.read(segment.components[layout.extractor.key])
+            model = self.store.mapped(self.models.models[layout.trainer.key]) if layout.trainer else {}
+            features = self.store.read(segment.components[layout.extractor.key])
             segment = self._with(segment, name, DERIVED, layout.build(features, model))
         return segment
 
@@ -97,7 +97,7 @@ class Builder:
     def with_extractors(self, segment: Segment, advance: Advance) -> tuple[list[Segment], dict[str, InputError]]:
         """Add the missing features. Gives the segments that take this one's place, and the files that were lost."""
         missing = self.missing_extractors(segment)
-        ids = self.shelf.read(segment.components[IDS])[IDS]
+        ids = self.store.read(segment.components[IDS])[IDS]
         if isinstance(self.source, Folder):
             return self._with_files_read(segment, ids, missing, advance)
         rows = range(ids[0], ids[-1] + 1)
@@ -116,7 +116,7 @@ class Builder:
         rest = segment.with_state(tried, SPARE)
         if not len(rows):
             return [rest], lost
-        indexed = self.shelf.read(segment.components[SUMMARY.key])["digest"][rows]
+        indexed = self.store.read(segment.components[SUMMARY.key])["digest"][rows]
         is_same = (indexed == extracted.features[SUMMARY]["digest"]).all(axis=1)
         lost |= {id: InputError("it changed after the last scan") for id in decode_ids(ids[rows[~is_same]])}
         if not is_same.any():
@@ -134,7 +134,7 @@ class Builder:
         order = np.argsort(ids, kind="stable")
         segment = self.bare(ids[order])
         for name, bundle in stored_features(moves[0].segment).items():
-            pieces = [take(self.shelf.read(move.segment.components[name]), move.rows) for move in moves]
+            pieces = [take(self.store.read(move.segment.components[name]), move.rows) for move in moves]
             segment = self._with(segment, name, bundle.role, take(join(pieces), order))
         return self.with_layouts(segment)
 

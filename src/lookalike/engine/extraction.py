@@ -8,10 +8,10 @@ from typing import Any
 
 from lookalike import threads
 from lookalike.arrays import Arrays, join
-from lookalike.engine.executors import Advance
+from lookalike.engine.executors.base import Advance
 from lookalike.errors import InputError
 from lookalike.features.base import Extractor
-from lookalike.formats.sources import Source, Stack
+from lookalike.sources.source import Source, Stack
 
 _STACK_CHUNK_BYTES = 1 << 19
 _FILE_CHUNK = 16
@@ -65,7 +65,7 @@ def extract(
     The ids of a stack ascend.
     """
     step = _STACK_CHUNK_BYTES // source.array[0].size if isinstance(source, Stack) else _FILE_CHUNK
-    step = max(1, min(step, len(ids) if threads.is_serial() else -(-len(ids) // threads.CORES)))
+    step = max(1, min(step, len(ids) if threads.is_serial() else -(-len(ids) // threads.cores())))
     deadline, size = time.monotonic() + seconds, 0
 
     def chunks() -> Iterator[Sequence[Any]]:

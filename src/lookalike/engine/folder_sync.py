@@ -13,12 +13,12 @@ from lookalike.arrays import chunked
 from lookalike.engine import building
 from lookalike.engine.building import Builder, Moved
 from lookalike.engine.snapshot import decode_ids, encode_ids
-from lookalike.engine.writer import Needs, Writer
+from lookalike.engine.writer import Recipes, Writer
 from lookalike.errors import AccessError, InputError
 from lookalike.features.summary import SUMMARY
-from lookalike.formats.folders import Listing, settle
-from lookalike.formats.images import reads_heif
-from lookalike.formats.sources import Source
+from lookalike.sources.readers.pixels import reads_heif
+from lookalike.sources.source import Source
+from lookalike.sources.walk import Listing, settle
 from lookalike.store.manifest import DELETED, RETRY, SPARE, FileRecord, Segment
 
 _HASH_CHUNK = 64
@@ -71,11 +71,11 @@ class FolderSync:
         )
         self.is_complete = True
 
-    def run(self, needs_for: Callable[[Sequence[str]], Needs]) -> None:
-        """`needs_for` is told which files are about to be decoded."""
+    def run(self, recipes_for: Callable[[Sequence[str]], Recipes]) -> None:
+        """`recipes_for` is told which files are about to be decoded."""
         settle(self.listing.latest_change_ns)
         touched, moves, unseen = self._recognise()
-        builder = self.writer.builder(needs_for(unseen))
+        builder = self.writer.builder(recipes_for(unseen))
         for segment in self.writer.executor.map(builder.gathered, building.packed(moves)):
             self._commit(segment, decode_ids(self.writer.ids(segment)))
         self._extract(builder, sorted(unseen, key=os.fsencode))
@@ -86,7 +86,7 @@ class FolderSync:
         """Split the changed files: same content as before, content seen under another name, and new."""
         writer = self.writer
         summaries = {
-            segment.name: (segment, writer.catalog.shelf.read(segment.components[SUMMARY.key]))
+            segment.name: (segment, writer.catalog.store.read(segment.components[SUMMARY.key]))
             for segment in writer.manifest.segments
         }
         # Only a file of a known size can have known content, so the others are read once, not twice.

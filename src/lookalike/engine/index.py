@@ -12,23 +12,23 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from lookalike import progress
-from lookalike.engine.executors import Executor
+from lookalike.engine.executors.base import Executor
 from lookalike.engine.folder_sync import FolderSync, scan_fingerprint
 from lookalike.engine.snapshot import Snapshot, component_name
 from lookalike.engine.stack_sync import sync_stack
-from lookalike.engine.writer import Needs, Writer, is_outgrown
+from lookalike.engine.writer import Recipes, Writer, is_outgrown
 from lookalike.errors import InputError, StoreError
 from lookalike.features.base import Extractor
 from lookalike.features.summary import SUMMARY
-from lookalike.formats.folders import Listing, list_folder, settle, signature
-from lookalike.formats.picture import content_digest
-from lookalike.formats.sources import Folder, Given, Source, Stack, StackFile
-from lookalike.formats.writing import printable
+from lookalike.library.decisions import Decisions
 from lookalike.methods.base import Method, Traits
+from lookalike.sources.picture import content_digest
+from lookalike.sources.source import Folder, Given, Source, Stack, StackFile
+from lookalike.sources.tables.writing import printable
+from lookalike.sources.walk import Listing, list_folder, settle, signature
 from lookalike.store.catalog import Catalog, StoredCatalog
-from lookalike.store.decisions import Decisions
+from lookalike.store.directory import MARKER
 from lookalike.store.manifest import Manifest
-from lookalike.store.place import MARKER
 
 Result = TypeVar("Result")
 
@@ -38,7 +38,7 @@ _KEPT_METHODS = 32
 log = logging.getLogger("lookalike")
 
 
-class Ready(NamedTuple):
+class Prepared(NamedTuple):
     """A snapshot that has everything that the adapted methods need."""
 
     snapshot: Snapshot
@@ -70,9 +70,9 @@ class Index:
         self._wants_scan = self._keeps_models_current = scan
         self._reported: dict[str, str] = {}
         self._lock = threading.Lock()
-        self._ready: dict[tuple[Any, ...], Ready] = {}
+        self._ready: dict[tuple[Any, ...], Prepared] = {}
 
-    def ready(self, *methods: Method, extractors: Sequence[Extractor] = ()) -> Ready:
+    def ready(self, *methods: Method, extractors: Sequence[Extractor] = ()) -> Prepared:
         """The first call looks for changes in the collection; later ones do not, until `update`."""
         key = (methods, tuple(extractors))
         if (ready := self._ready.get(key)) is None:
@@ -82,15 +82,15 @@ class Index:
                     self._keep(key, ready)
         return ready
 
-    def update(self, methods: Sequence[Method], *, rebuild: bool = False) -> Ready:
+    def update(self, methods: Sequence[Method], *, rebuild: bool = False) -> Prepared:
         with self._lock:
             self._keeps_models_current = True
             ready = self._prepare(methods, (), scan=True, rebuild=rebuild)
             fresh = {
-                ((method,), ()): Ready(ready.snapshot, (adapted,))
+                ((method,), ()): Prepared(ready.snapshot, (adapted,))
                 for method, adapted in zip(methods, ready.methods, strict=True)
             }
-            self._ready = {((), ()): Ready(ready.snapshot, ()), **fresh}
+            self._ready = {((), ()): Prepared(ready.snapshot, ()), **fresh}
             return ready
 
     def methods_in_use(self) -> list[Method]:
@@ -112,15 +112,15 @@ class Index:
             bundles = list(manifest.bundles())
             advance = progress.stage("Verifying", len(bundles))
             for bundle in bundles:
-                self.catalog.shelf.read(bundle, verify=True)
+                self.catalog.store.read(bundle, verify=True)
                 advance(1)
 
         self._on_last_commit(check)
 
-    def _keep(self, key: tuple[Any, ...], ready: Ready) -> None:
+    def _keep(self, key: tuple[Any, ...], ready: Prepared) -> None:
         """Another process may have changed the images. No method is then left with the older ones."""
 
-        def content(other: Ready) -> tuple[int, str | None]:
+        def content(other: Prepared) -> tuple[int, str | None]:
             return len(other.snapshot), other.snapshot.manifest.facts.get("scan")
 
         same = {old: other for old, other in self._ready.items() if content(other) == content(ready)}
@@ -128,7 +128,7 @@ class Index:
 
     def _prepare(
         self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool, rebuild: bool = False
-    ) -> Ready:
+    ) -> Prepared:
         if isinstance(self.source, Folder | StackFile) and self.catalog.root:
             self.executor.check_sees(self.source.path, self.catalog.root / MARKER)
         ready = None if rebuild else self._read(methods, extractors, scan)
@@ -136,7 +136,7 @@ class Index:
         if ready is None:
             with self.catalog.writing(rebuild=rebuild):
                 ready = self._write(methods, extractors, scan)
-        self.catalog.shelf.forget_others(ready.snapshot.manifest)
+        self.catalog.store.forget_others(ready.snapshot.manifest)
         if scan or writes:
             self._wants_scan = False
             before, self._reported = self._reported, self.skipped()
@@ -160,10 +160,10 @@ class Index:
                 if self.catalog.manifest().generation == manifest.generation:
                     raise
 
-    def _read(self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool) -> Ready | None:
+    def _read(self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool) -> Prepared | None:
         """None if the last commit lacks something."""
 
-        def read(manifest: Manifest) -> Ready | None:
+        def read(manifest: Manifest) -> Prepared | None:
             if manifest.generation and (not scan or self._scan()[0] == manifest.facts.get("scan")):
                 with suppress(_Incomplete):
                     return self._opened(manifest, methods, extractors)
@@ -171,10 +171,10 @@ class Index:
 
         return self._on_last_commit(read)
 
-    def _opened(self, manifest: Manifest, methods: Sequence[Method], extractors: Sequence[Extractor]) -> Ready:
-        snapshot = Snapshot(self.catalog.shelf, manifest, self.executor)
+    def _opened(self, manifest: Manifest, methods: Sequence[Method], extractors: Sequence[Extractor]) -> Prepared:
+        snapshot = Snapshot(self.catalog.store, manifest, self.executor)
         adapted = self._adapted(methods, manifest, snapshot.ids, partial(_glyph_share, snapshot))
-        needs = Needs(adapted, extractors)
+        needs = Recipes(adapted, extractors)
         recipes = [*needs.extractors, *needs.layouts]
         names = {component_name(recipe, manifest) for recipe in recipes}
         if any(not names <= segment.components.keys() for segment in snapshot.segments):
@@ -184,9 +184,9 @@ class Index:
         is_settled = self._keeps_models_current and len(snapshot) and manifest.facts.get("scan")
         if is_settled and any(is_outgrown(snapshot, trainer) for trainer in needs.trainers):
             raise _Incomplete
-        return Ready(snapshot, adapted)
+        return Prepared(snapshot, adapted)
 
-    def _write(self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool) -> Ready:
+    def _write(self, methods: Sequence[Method], extractors: Sequence[Extractor], scan: bool) -> Prepared:
         manifest = self._manifest()
         writer = Writer(self.catalog, self.source, self.executor)
         writer.restamp()
@@ -196,7 +196,7 @@ class Index:
 
         @cache
         def glyph_share() -> float:
-            writer.complete(Needs([], [SUMMARY]))
+            writer.complete(Recipes([], [SUMMARY]))
             return _glyph_share(writer.snapshot())
 
         # Files that vanish meanwhile can change what a method adapts to, so each pass but the last loses images.
@@ -204,7 +204,7 @@ class Index:
         while count != (count := len(writer.snapshot())):
             glyph_share.cache_clear()
             adapted = self._adapted(methods, writer.manifest, writer.snapshot().ids, glyph_share)
-            writer.complete(Needs(adapted, extractors))
+            writer.complete(Recipes(adapted, extractors))
         writer.record(adapted)
         return self._opened(writer.manifest, methods, extractors)
 
@@ -228,17 +228,17 @@ class Index:
             return
         if listing is not None:
 
-            def needs_for(unseen: Sequence[str]) -> Needs:
+            def recipes_for(unseen: Sequence[str]) -> Recipes:
                 guess = cache(partial(self._guess_glyph_share, writer.snapshot(), unseen))
                 # The listing may hold files that will be skipped. A true error comes again, with the final ids.
                 adapted: tuple[Method, ...] = ()
                 with suppress(InputError):
                     adapted = self._adapted(methods, writer.manifest, lambda: sorted(listing.ids), guess)
-                return Needs(adapted, extractors)
+                return Recipes(adapted, extractors)
 
-            FolderSync(writer, listing).run(needs_for)
+            FolderSync(writer, listing).run(recipes_for)
         elif isinstance(self.source, Given):
-            segment = writer.builder(Needs([])).bare(np.arange(len(self.source.pictures)))
+            segment = writer.builder(Recipes([])).bare(np.arange(len(self.source.pictures)))
             writer.commit(Manifest(segments=(segment,), facts={"scan": scan}))
         else:
             assert isinstance(self.source, Stack)

@@ -13,13 +13,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lookalike.arrays import Array, Arrays, frozen, join, offsets_of, take
-from lookalike.engine.executors import Executor
+from lookalike.engine.executors.base import Executor
 from lookalike.errors import UsageError
 from lookalike.features.base import Extractor, Recipe
-from lookalike.formats.picture import ImageId
 from lookalike.methods.base import Layout, Trainer
+from lookalike.sources.picture import ImageId
+from lookalike.store.bundles import BundleStore
 from lookalike.store.manifest import IDS, Bundle, Manifest, Segment
-from lookalike.store.shelf import Shelf
 
 Result = TypeVar("Result")
 
@@ -61,9 +61,9 @@ class _Memory:
 class SegmentView(_Memory):
     """A method's `Part`."""
 
-    def __init__(self, shelf: Shelf, manifest: Manifest, segment: Segment, positions: Array) -> None:
+    def __init__(self, store: BundleStore, manifest: Manifest, segment: Segment, positions: Array) -> None:
         super().__init__()
-        self._shelf, self._manifest, self._segment = shelf, manifest, segment
+        self._store, self._manifest, self._segment = store, manifest, segment
         self.positions = positions
         self.live = segment.live
 
@@ -72,16 +72,16 @@ class SegmentView(_Memory):
 
     def _load(self, recipe: Recipe) -> Arrays:
         if isinstance(recipe, Trainer):
-            return self._shelf.mapped(self._manifest.models[recipe.key])
-        return self._shelf.mapped(self._segment.components[component_name(recipe, self._manifest) or ""])
+            return self._store.mapped(self._manifest.models[recipe.key])
+        return self._store.mapped(self._segment.components[component_name(recipe, self._manifest) or ""])
 
 
 class Snapshot(_Memory):
     """A method's `Corpus`. An image's position is its place among the live images, in the order of ids."""
 
-    def __init__(self, shelf: Shelf, manifest: Manifest, executor: Executor) -> None:
+    def __init__(self, store: BundleStore, manifest: Manifest, executor: Executor) -> None:
         super().__init__()
-        self.shelf, self.manifest, self.executor = shelf, manifest, executor
+        self.store, self.manifest, self.executor = store, manifest, executor
         self.segments = [segment for segment in manifest.segments if segment.live_count]
         self._size = sum(segment.live_count for segment in self.segments)
 
@@ -89,7 +89,7 @@ class Snapshot(_Memory):
         return self._size
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _on_worker, (self.shelf, self.manifest.generation, self._packed_manifest)
+        return _on_worker, (self.store, self.manifest.generation, self._packed_manifest)
 
     @cached_property
     def _packed_manifest(self) -> bytes:
@@ -102,7 +102,7 @@ class Snapshot(_Memory):
         starts = offsets_of([len(segment.states) for segment in self.segments])
         if not self.segments:
             return starts[:0], starts[:0], starts
-        ids = np.concatenate([self.shelf.mapped(segment.components[IDS])[IDS] for segment in self.segments])
+        ids = np.concatenate([self.store.mapped(segment.components[IDS])[IDS] for segment in self.segments])
         rows = np.flatnonzero(np.concatenate([segment.live for segment in self.segments]))
         ids = ids[rows] if len(rows) < len(ids) else ids
         if (ids[1:] > ids[:-1]).all():
@@ -116,7 +116,7 @@ class Snapshot(_Memory):
         positions = np.full(starts[-1], -1)
         positions[rows] = np.arange(len(rows))
         return [
-            SegmentView(self.shelf, self.manifest, segment, frozen(positions[start:stop]))
+            SegmentView(self.store, self.manifest, segment, frozen(positions[start:stop]))
             for segment, start, stop in zip(self.segments, starts, starts[1:], strict=False)
         ]
 
@@ -175,14 +175,14 @@ _worker_snapshots: dict[Hashable, Snapshot] = {}
 _worker_lock = threading.Lock()
 
 
-def _on_worker(shelf: Shelf, generation: str, packed_manifest: bytes) -> Snapshot:
+def _on_worker(store: BundleStore, generation: str, packed_manifest: bytes) -> Snapshot:
     """A worker keeps its latest snapshots, with their mappings and weights, between tasks."""
-    key = shelf.root, generation
+    key = store.root, generation
     with _worker_lock:
         if key not in _worker_snapshots:
             if len(_worker_snapshots) >= _WORKER_SNAPSHOTS:
                 del _worker_snapshots[next(iter(_worker_snapshots))]
             manifest = pickle.loads(zlib.decompress(packed_manifest))
-            shelf.forget_others(manifest)
-            _worker_snapshots[key] = Snapshot(shelf, manifest, Executor())
+            store.forget_others(manifest)
+            _worker_snapshots[key] = Snapshot(store, manifest, Executor())
         return _worker_snapshots[key]

@@ -7,16 +7,16 @@ import numpy as np
 
 from lookalike import threads
 from lookalike.engine import building
-from lookalike.engine.writer import Needs, Writer
-from lookalike.formats.picture import content_digest
-from lookalike.formats.sources import Stack, StackFile
+from lookalike.engine.writer import Recipes, Writer
+from lookalike.sources.picture import content_digest
+from lookalike.sources.source import Stack, StackFile
 from lookalike.store.manifest import LIVE, SPARE, Segment
 
 
 def sync_stack(writer: Writer, stack: Stack, removed: Sequence[int], scan: str) -> None:
     array = stack.array
     step = int(np.clip(building.SEGMENT_BYTES // np.prod(array.shape[1:]), 1, building.SEGMENT_ROWS))
-    builder = writer.builder(Needs([]))
+    builder = writer.builder(Recipes([]))
     known = {segment.origin: segment for segment in writer.manifest.segments}
     removed_rows = np.array(removed, np.int64)
 

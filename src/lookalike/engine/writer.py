@@ -11,12 +11,12 @@ from lookalike import progress
 from lookalike.arrays import Array
 from lookalike.engine import building
 from lookalike.engine.building import Builder, Moved
-from lookalike.engine.executors import Executor
+from lookalike.engine.executors.base import Executor
 from lookalike.engine.snapshot import Snapshot, model_name
 from lookalike.features.base import Extractor
 from lookalike.features.summary import SUMMARY
-from lookalike.formats.sources import Folder, Source
 from lookalike.methods.base import Layout, Method, Trainer
+from lookalike.sources.source import Folder, Source
 from lookalike.store.catalog import Catalog, FileChanges
 from lookalike.store.manifest import DERIVED, IDS, RETRY, Bundle, FileRecord, Manifest, Segment
 
@@ -25,7 +25,7 @@ _MIN_KNOWN_SAMPLE = 0.6
 _MAX_SMALL_SEGMENTS = 8
 
 
-class Needs:
+class Recipes:
     """The extractors, layouts and trainers of some methods."""
 
     def __init__(self, methods: Sequence[Method], extractors: Sequence[Extractor] = ()) -> None:
@@ -46,7 +46,7 @@ def is_outgrown(snapshot: Snapshot, trainer: Trainer) -> bool:
     """Whether the model is missing, or was trained on too little of what today's sample would be."""
     if trainer.key not in snapshot.manifest.models:
         return True
-    known = snapshot.shelf.mapped(snapshot.manifest.models[trainer.key])[_SAMPLE]
+    known = snapshot.store.mapped(snapshot.manifest.models[trainer.key])[_SAMPLE]
     sample = training_sample(snapshot, trainer)[0]
     return len(np.intersect1d(sample, known, assume_unique=True)) < _MIN_KNOWN_SAMPLE * len(sample)
 
@@ -55,7 +55,7 @@ def _train(snapshot: Snapshot, trainer: Trainer) -> Bundle:
     digests, positions = training_sample(snapshot, trainer)
     model = {**trainer.fit(snapshot.take(trainer.extractor, positions)), _SAMPLE: digests}
     name = hashlib.sha256(b"".join(array.tobytes() for array in model.values())).hexdigest()[:12]
-    return snapshot.shelf.write("models", f"{trainer.key}-{name}", DERIVED, model)
+    return snapshot.store.write("models", f"{trainer.key}-{name}", DERIVED, model)
 
 
 class Writer:
@@ -67,26 +67,26 @@ class Writer:
         self.manifest = self.catalog.commit(manifest, files)
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.catalog.shelf, self.manifest, self.executor)
+        return Snapshot(self.catalog.store, self.manifest, self.executor)
 
-    def builder(self, needs: Needs) -> Builder:
+    def builder(self, needs: Recipes) -> Builder:
         extractors = needs.extractors
         if isinstance(self.source, Folder) and SUMMARY not in extractors:
             extractors = [SUMMARY, *extractors]
         models = Manifest(models=self.manifest.models)
-        return Builder(self.catalog.shelf, self.source, extractors, needs.layouts, models)
+        return Builder(self.catalog.store, self.source, extractors, needs.layouts, models)
 
     def ids(self, segment: Segment) -> Array:
-        return self.catalog.shelf.read(segment.components[IDS])[IDS]
+        return self.catalog.store.read(segment.components[IDS])[IDS]
 
     def restamp(self) -> None:
         """Otherwise every process would read a copied index through before it trusted it."""
-        manifest, restamped = self.manifest, self.catalog.shelf.restamped
+        manifest, restamped = self.manifest, self.catalog.store.restamped
         segments = [each.with_components(new) for each in manifest.segments if (new := restamped(each.components))]
         if (models := restamped(manifest.models)) or segments:
             self.commit(replace(manifest.with_segments(segments), models={**manifest.models, **models}))
 
-    def complete(self, needs: Needs) -> None:
+    def complete(self, needs: Recipes) -> None:
         self._add_features(self.builder(needs))
         snapshot = self.snapshot()
         outgrown = [trainer for trainer in needs.trainers if len(snapshot) and is_outgrown(snapshot, trainer)]
@@ -103,7 +103,7 @@ class Writer:
         """Note the methods and outside models that the index serves, for `info`."""
         facts = self.manifest.facts
         labels = {*facts.get("methods", "").split(), *(method.label for method in methods)}
-        models = {*facts.get("models", "").splitlines(), *(each.provenance for each in Needs(methods).extractors)}
+        models = {*facts.get("models", "").splitlines(), *(each.provenance for each in Recipes(methods).extractors)}
         noted = self.manifest.with_facts(methods=" ".join(sorted(labels)), models="\n".join(sorted(models - {""})))
         if noted.facts != facts:
             self.commit(noted)

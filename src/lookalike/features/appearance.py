@@ -8,17 +8,17 @@ from lookalike.arrays import Arrays
 from lookalike.features.base import Extractor
 
 if TYPE_CHECKING:
-    from lookalike.formats.picture import Picture
+    from lookalike.sources.picture import Picture
 
 
 @dataclass(frozen=True)
 class AppearanceDescriptor(Extractor):
-    """`vectors` (n, d) uint8, in the blocks of `algorithms.appearance.BLOCKS`."""
+    """`vectors` (n, d) uint8, in the blocks of `algorithms.vectors.appearance.BLOCKS`."""
 
     name = "appearance"
 
     def extract(self, picture: "Picture") -> Arrays:
-        return {"vectors": algorithms.appearance.describe(picture.rgb)[None]}
+        return {"vectors": algorithms.vectors.appearance.describe(picture.rgb)[None]}
 
 
 APPEARANCE = AppearanceDescriptor()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from lookalike.arrays import Array, Arrays, join
 
 if TYPE_CHECKING:
-    from lookalike.formats.picture import Picture
+    from lookalike.sources.picture import Picture
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Extractor(Recipe):
 
     def extract_stack(self, stack: Array, first_id: int) -> Arrays:
         """Finished rows for a few images of a stack: (n, height, width) integers, or (n, height, width, 3)."""
-        from lookalike.formats.picture import Picture
+        from lookalike.sources.picture import Picture
 
         pictures = (Picture.of_array(matrix, first_id + row) for row, matrix in enumerate(stack))
         return self.finish(join([self.extract(picture) for picture in pictures]))

@@ -10,7 +10,7 @@ from lookalike.arrays import Array, Arrays, offsets_of
 from lookalike.features.base import Extractor
 
 if TYPE_CHECKING:
-    from lookalike.formats.picture import Picture
+    from lookalike.sources.picture import Picture
 
 MOST_FEATURES = 800
 NORM = 56
@@ -34,7 +34,7 @@ class LocalFeatures(Extractor):
         if (factor := min(2, _ENLARGED_SIDE / max(grey.shape))) > 1.1:
             size = round(grey.shape[1] * factor), round(grey.shape[0] * factor)
             grey = np.asarray(Image.fromarray(grey).resize(size, Image.Resampling.BILINEAR))
-        points, values = algorithms.sift.describe(grey, MOST_FEATURES, NORM)
+        points, values = algorithms.local.sift.describe(grey, MOST_FEATURES, NORM)
         points[:, :2] += 0.5
         points[:, :3] /= max(grey.shape)
         return {

@@ -10,7 +10,7 @@ from lookalike.arrays import Array, Arrays
 from lookalike.features.base import Extractor
 
 if TYPE_CHECKING:
-    from lookalike.formats.picture import Picture
+    from lookalike.sources.picture import Picture
 
 
 def is_8_bit(values: Array) -> bool:
@@ -27,7 +27,7 @@ class Matrices(Extractor):
     align: bool = False
 
     def extract(self, picture: "Picture") -> Arrays:
-        from lookalike.formats.picture import WORKING_SIDE, to_grey
+        from lookalike.sources.picture import WORKING_SIDE, to_grey
 
         if picture.matrix is not None:
             return self.extract_stack(picture.matrix[None], 0)
@@ -37,7 +37,7 @@ class Matrices(Extractor):
     def extract_stack(self, stack: Array, first_id: int) -> Arrays:
         from PIL import Image
 
-        from lookalike.formats.images import to_8_bit
+        from lookalike.sources.readers.pixels import to_8_bit
 
         if stack.ndim != 3:
             return super().extract_stack(stack, first_id)
@@ -46,7 +46,7 @@ class Matrices(Extractor):
         elif self.align or self.levels < 256 or stack.shape[1:] != self.shape:
             stack = np.stack([to_8_bit(matrix) for matrix in stack])
         if self.align:
-            stack = algorithms.ink.aligned(stack, self.shape)
+            stack = algorithms.glyphs.ink.aligned(stack, self.shape)
         elif stack.shape[1:] != self.shape:
             resized = (Image.fromarray(each).resize(self.shape[::-1], Image.Resampling.BILINEAR) for each in stack)
             stack = np.stack([np.asarray(image) for image in resized])

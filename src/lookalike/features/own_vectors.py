@@ -11,15 +11,15 @@ from lookalike import algorithms
 from lookalike.arrays import Array, Arrays
 from lookalike.errors import InputError
 from lookalike.features.base import Extractor
-from lookalike.formats.vectors import Vectors
+from lookalike.sources.readers.vectors import Vectors
 
 if TYPE_CHECKING:
-    from lookalike.formats.picture import Picture
+    from lookalike.sources.picture import Picture
 
 
 @dataclass(frozen=True)
 class _Lookup(Extractor):
-    """`vectors` and `energies`, for `algorithms.cosine`. Errors arise in `finish`, where they cost no image its row."""
+    """`vectors` and `energies`, for cosines. Errors arise in `finish`, where they cost no image its row."""
 
     follows_content = False
     vectors: Vectors
@@ -36,7 +36,7 @@ class _Lookup(Extractor):
         vectors = np.array([self._vector(id) for id in ids], np.float64)
         for row in np.flatnonzero(~np.isfinite(vectors).all(axis=1)):
             raise InputError(f"{self.vectors.name}: the vector of {ids[row] or 'the query'} is not finite")
-        return algorithms.cosine.directions(vectors)
+        return algorithms.vectors.cosine.directions(vectors)
 
     def _vector(self, id: str) -> Any:
         raise NotImplementedError
@@ -63,7 +63,7 @@ class NoVectors(Extractor):
     name = "no-vectors"
 
     def extract(self, picture: "Picture") -> Arrays:
-        return algorithms.cosine.directions(np.empty((1, 0)))
+        return algorithms.vectors.cosine.directions(np.empty((1, 0)))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from lookalike.features.base import Extractor
 from lookalike.features.matrices import is_8_bit
 
 if TYPE_CHECKING:
-    from lookalike.formats.picture import Picture
+    from lookalike.sources.picture import Picture
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class StrokeDirections(Extractor):
         return _described(picture.grey[None])
 
     def extract_stack(self, stack: Array, first_id: int) -> Arrays:
-        from lookalike.formats.images import to_8_bit
-        from lookalike.formats.picture import WORKING_SIDE, to_grey
+        from lookalike.sources.picture import WORKING_SIDE, to_grey
+        from lookalike.sources.readers.pixels import to_8_bit
 
         count, height, width = stack.shape[:3]
         # A row must equal that of the same image as a query, which is reduced and flattened by the reader.
@@ -39,8 +39,8 @@ class StrokeDirections(Extractor):
 
 
 def _described(stack: Array) -> Arrays:
-    vectors = algorithms.strokes.describe(algorithms.ink.aligned(stack, algorithms.strokes.FRAME))
-    return algorithms.cosine.with_energies(vectors)
+    vectors = algorithms.glyphs.strokes.describe(algorithms.glyphs.ink.aligned(stack, algorithms.glyphs.strokes.FRAME))
+    return algorithms.vectors.cosine.with_energies(vectors)
 
 
 STROKES = StrokeDirections()

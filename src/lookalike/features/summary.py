@@ -10,7 +10,7 @@ from lookalike.arrays import Array, Arrays
 from lookalike.features.base import Extractor
 
 if TYPE_CHECKING:
-    from lookalike.formats.picture import Picture
+    from lookalike.sources.picture import Picture
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Summary(Extractor):
         return _rows(picture.digest, length, picture.size, picture.grey[None])
 
     def extract_stack(self, stack: Array, first_id: int) -> Arrays:
-        from lookalike.formats.picture import WORKING_SIDE, content_digest
+        from lookalike.sources.picture import WORKING_SIDE, content_digest
 
         if stack.dtype != np.uint8 or stack.ndim != 3 or max(stack.shape[1:]) > WORKING_SIDE:
             return super().extract_stack(stack, first_id)
@@ -36,7 +36,7 @@ def _rows(digests: bytes, length: int, size: tuple[int, ...], greys: Array) -> A
         "digest": np.frombuffer(digests, np.uint64).reshape(-1, 2),
         "bytes": np.full(len(greys), length, np.uint32),
         "size": np.full((len(greys), 2), size, np.uint32),
-        "is_glyph": algorithms.ink.are_glyphs(greys),
+        "is_glyph": algorithms.glyphs.ink.are_glyphs(greys),
     }
 
 

@@ -10,7 +10,7 @@ from lookalike.arrays import Array, Arrays
 from lookalike.features.base import Extractor
 
 if TYPE_CHECKING:
-    from lookalike.formats.picture import Picture
+    from lookalike.sources.picture import Picture
 
 SIDE = 16
 

@@ -13,7 +13,7 @@ from lookalike.errors import UsageError
 from lookalike.features.base import Extractor, Recipe
 
 if TYPE_CHECKING:
-    from lookalike.formats.picture import Picture
+    from lookalike.sources.picture import Picture
 
 Result = TypeVar("Result")
 Features = Mapping[Extractor, Arrays]
@@ -185,7 +185,7 @@ class Measure(Method):
         raise NotImplementedError
 
     def best_rows(self, part: Part, scores: Array, k: int) -> list[Array]:
-        return algorithms.topk.best_columns(scores, part.live, k, self.lower_is_better)
+        return algorithms.kernels.topk.best_columns(scores, part.live, k, self.lower_is_better)
 
     def scan(self, part: Part, queries: Any, k: int) -> list[Hits]:
         scores = self.score(part, queries)

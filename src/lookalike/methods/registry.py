@@ -6,22 +6,22 @@ from difflib import get_close_matches
 from typing import Any
 
 from lookalike.errors import UsageError
-from lookalike.methods.appearance import Appearance
-from lookalike.methods.auto import Auto
 from lookalike.methods.base import Method
-from lookalike.methods.bov import Bov
-from lookalike.methods.colour import Colour
-from lookalike.methods.embedding import Embedding
-from lookalike.methods.fusion import Fusion
-from lookalike.methods.glyphs import Glyphs
-from lookalike.methods.hamming import Hamming
-from lookalike.methods.histograms import Agm, JointEntropy, Js, Kl
-from lookalike.methods.ldm import Ldm
-from lookalike.methods.minhash import MinHash
-from lookalike.methods.pixels import Pixels
-from lookalike.methods.strokes import Strokes
-from lookalike.methods.submatrix import Aacsm, Acsm, Eacsm
-from lookalike.methods.verification import Verified
+from lookalike.methods.combine.auto import Auto
+from lookalike.methods.combine.fusion import Fusion
+from lookalike.methods.glyphs.glyphs import Glyphs
+from lookalike.methods.glyphs.strokes import Strokes
+from lookalike.methods.matrices.histograms import Agm, JointEntropy, Js, Kl
+from lookalike.methods.matrices.pixels import Pixels
+from lookalike.methods.matrices.submatrix import Aacsm, Acsm, Eacsm
+from lookalike.methods.photos.bov import Bov
+from lookalike.methods.photos.colour import Colour
+from lookalike.methods.photos.hamming import Hamming
+from lookalike.methods.photos.ldm import Ldm
+from lookalike.methods.photos.minhash import MinHash
+from lookalike.methods.photos.verification import Verified
+from lookalike.methods.vectors.appearance import Appearance
+from lookalike.methods.vectors.embedding import Embedding
 
 _CLASSES: tuple[type[Method], ...] = (
     Auto,

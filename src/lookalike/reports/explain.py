@@ -12,10 +12,10 @@ from matplotlib.ticker import MaxNLocator
 
 from lookalike import algorithms
 from lookalike.arrays import Array
-from lookalike.formats.picture import Picture
-from lookalike.formats.writing import readable
-from lookalike.methods.verification import Correspondences
+from lookalike.methods.photos.verification import Correspondences
 from lookalike.reports import figures
+from lookalike.sources.picture import Picture
+from lookalike.sources.tables.writing import readable
 from lookalike.tasks.compare import CommonSquares, Comparison
 
 _MOST_LINES = 40
@@ -124,14 +124,16 @@ def _draw_correspondences(figure: Figure, a: Picture, b: Picture, found: Corresp
 
 
 def _draw_without_evidence(figure: Figure, a: Picture, b: Picture) -> str:
-    if not all(algorithms.ink.are_glyphs(picture.grey[None])[0] for picture in (a, b)):
+    if not all(algorithms.glyphs.ink.are_glyphs(picture.grey[None])[0] for picture in (a, b)):
         _side_by_side(figure, a, b)
         return (
             "No details match in the same arrangement.\n"
             "Any likeness lies in overall colour, texture or shape, or is chance."
         )
     # Characters have too few details to match, but their strokes can be compared by eye.
-    first, second = (algorithms.ink.aligned(picture.grey[None], _INK_SHAPE)[0, ..., None] / 255 for picture in (a, b))
+    first, second = (
+        algorithms.glyphs.ink.aligned(picture.grey[None], _INK_SHAPE)[0, ..., None] / 255 for picture in (a, b)
+    )
     overlay = (1 - first * [0.05, 0.58, 0.89]) * (1 - second * [0.88, 0.56, 0.08])
     _show(_side_by_side(figure, a, b, 3)[2], overlay, "One over the other")
     return (

@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from lookalike.formats.writing import MAKER, picture_format
+from lookalike.sources.tables.writing import MAKER, picture_format
 
 ORANGE, BLUE = "#f26b1d", "#1f6feb"
 

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from lookalike.api.collection import Collection
 from lookalike.api.pairs import CollectionLike, picture_finder
-from lookalike.collection import Collection
 from lookalike.errors import InputError
-from lookalike.formats.picture import ImageId, Picture, Region
-from lookalike.formats.writing import readable
 from lookalike.reports.layout import MAX_PICTURES, Card, Finder, Report, Row, Table
 from lookalike.reports.thumbnails import data_uri
-from lookalike.tasks.naming import Names
+from lookalike.sources.picture import ImageId, Picture, Region
+from lookalike.sources.tables.writing import readable
+from lookalike.tasks.judgements.names import Names
 from lookalike.tasks.search import Hit, Images, Results, open_queries
 
 if TYPE_CHECKING:
-    from lookalike.tasks.aggregate import Consensus
-    from lookalike.tasks.duplicates import Copy, Group
+    from lookalike.tasks.copies.find import Copy, Group
     from lookalike.tasks.evaluate import Evaluation
+    from lookalike.tasks.judgements.aggregate import Consensus
+    from lookalike.tasks.judgements.rank import RankedImage, Ranking
     from lookalike.tasks.match import Match, Matching
-    from lookalike.tasks.voting import RankedImage, Ranking
 
 _ROW_CARDS = 50
 _RANK_MATCHES = 3

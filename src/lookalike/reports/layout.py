@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from lookalike import threads
 from lookalike.errors import LookalikeError
-from lookalike.formats.picture import ImageId, Picture
 from lookalike.reports.templating import environment
 from lookalike.reports.thumbnails import data_uri, thumbnail
+from lookalike.sources.picture import ImageId, Picture
 
 MAX_PICTURES = 600
 MAX_TABLE_ROWS = 2000

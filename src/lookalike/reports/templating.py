@@ -5,7 +5,7 @@ from typing import Any
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from lookalike.formats.writing import readable
+from lookalike.sources.tables.writing import readable
 
 
 def _shown(value: Any) -> str:

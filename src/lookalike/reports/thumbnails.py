@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from lookalike.formats.picture import Picture
+from lookalike.sources.picture import Picture
 
 _CRISP_SIDE = 128
 _OUTLINE_COLOUR = "#f26b1d"

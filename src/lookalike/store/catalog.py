@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from lookalike.errors import StoreError
+from lookalike.store.bundles import BundleStore, damaged, new_name, open_private
 from lookalike.store.database import NewerFormatError, is_corruption, transaction
 from lookalike.store.manifest import Bundle, FileRecord, Manifest, Segment, Stamp
-from lookalike.store.shelf import Shelf, damaged, new_name, open_private
 
 _SCHEMA = """
 CREATE TABLE head (generation TEXT NOT NULL, body TEXT NOT NULL, checksum INTEGER NOT NULL);
@@ -33,7 +33,7 @@ class Catalog:
 
     def __init__(self, root: Path | None = None) -> None:
         self.root = root
-        self.shelf = Shelf(root)
+        self.store = BundleStore(root)
         self._manifest = Manifest()
 
     def manifest(self) -> Manifest:
@@ -122,12 +122,12 @@ class StoredCatalog(Catalog):
             with self._lock():
                 if rebuild:
                     self._discard()
-                self.shelf.sweep(self.manifest())
+                self.store.sweep(self.manifest())
                 try:
                     yield
                 finally:
                     with suppress(StoreError):
-                        self.shelf.sweep(self.manifest())
+                        self.store.sweep(self.manifest())
         except OSError as error:
             raise StoreError(
                 f"cannot write the index in {self.root}: {error.strerror or error}; "

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from lookalike.errors import StoreError
-from lookalike.store.shelf import open_private
+from lookalike.store.bundles import open_private
 
 FORMAT_VERSION = 1
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from lookalike.arrays import Array
-from lookalike.engine import searcher
-from lookalike.engine.executors import Executor
+from lookalike.engine import searching
+from lookalike.engine.executors.base import Executor
 from lookalike.engine.index import Index
-from lookalike.engine.searcher import Queries
+from lookalike.engine.searching import Queries
 from lookalike.features.summary import SUMMARY
-from lookalike.formats.picture import Picture
-from lookalike.formats.sources import Given
 from lookalike.methods.base import Method, Traits
-from lookalike.methods.verification import Correspondences, correspondences
+from lookalike.methods.photos.verification import Correspondences, correspondences
+from lookalike.sources.picture import Picture
+from lookalike.sources.source import Given
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,6 @@ def compare(a: Picture, b: Picture, method: Method) -> Comparison:
     if score is None:
         # The two images are the collection, and train whatever the method needs.
         snapshot, (method,) = Index(Given([a, b]), None, Executor()).ready(method)
-        ((_, hits),) = searcher.search(snapshot, method, Queries(snapshot, [0]), 2)
+        ((_, hits),) = searching.search(snapshot, method, Queries(snapshot, [0]), 2)
         score = float(hits.scores[hits.positions == 1].sum())
     return Comparison(method.label, score, method.lower_is_better, a, b, method)

@@ -11,8 +11,8 @@ import numpy as np
 
 from lookalike import algorithms
 from lookalike.arrays import Array, take
-from lookalike.engine import searcher
-from lookalike.engine.searcher import Queries
+from lookalike.engine import searching
+from lookalike.engine.searching import Queries
 from lookalike.engine.snapshot import Snapshot
 from lookalike.errors import InputError, UsageError
 from lookalike.methods.base import Hits, Method
@@ -79,7 +79,7 @@ def evaluate(
     if lonely.any():
         logging.getLogger("lookalike").warning("%d queries have no relevant image, and score 0", lonely.sum())
     quality = partial(_quality, classes, dict(zip(queries.keys, query_classes.tolist(), strict=True)), k, is_own)
-    rows = [row for _, row in searcher.search_reduced(snapshot, method, queries, len(snapshot), quality)]
+    rows = [row for _, row in searching.search_reduced(snapshot, method, queries, len(snapshot), quality)]
     if not rows:
         raise InputError("no query could be read")
     *at_k, average = np.mean(rows, axis=0).tolist()

@@ -10,10 +10,10 @@ import numpy as np
 
 from lookalike.arrays import Array
 from lookalike.errors import InputError
-from lookalike.formats.sources import Folder, PathLike, Source, StackFile
-from lookalike.formats.stacks import is_stack_file, label_file, read_array
-from lookalike.formats.tables import read_mapping_with_lines
-from lookalike.tasks.naming import Names
+from lookalike.sources.readers.stacks import is_stack_file, label_file, read_array
+from lookalike.sources.source import Folder, PathLike, Source, StackFile
+from lookalike.sources.tables.table import read_mapping_with_lines
+from lookalike.tasks.judgements.names import Names
 
 Labels = PathLike | Mapping[Any, Any] | Sequence[Any] | Array
 _COLUMNS = ("label", "class", "category", "group")

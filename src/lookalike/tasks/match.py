@@ -8,10 +8,10 @@ import numpy as np
 
 from lookalike import algorithms
 from lookalike.arrays import Array, offsets_of
-from lookalike.engine import searcher
-from lookalike.engine.index import Ready
-from lookalike.formats.picture import ImageId
+from lookalike.engine import searching
+from lookalike.engine.index import Prepared
 from lookalike.methods.base import Hits
+from lookalike.sources.picture import ImageId
 from lookalike.tasks.search import NamedQueries, check_count
 
 CANDIDATES = 64
@@ -41,7 +41,9 @@ def _entries(allowed: Array | None, key: Any, hits: Hits) -> tuple[Array, Array]
     return hits.positions[kept].astype(np.int32), hits.scores[kept]
 
 
-def match(ready: Ready, queries: NamedQueries, candidates: int | None = None, allowed: Array | None = None) -> Matching:
+def match(
+    ready: Prepared, queries: NamedQueries, candidates: int | None = None, allowed: Array | None = None
+) -> Matching:
     """Over all pairs while they fit a dense matrix; beyond that, over each query's best `candidates`."""
     snapshot, method = ready.snapshot, ready.method
     if candidates is None:
@@ -49,7 +51,7 @@ def match(ready: Ready, queries: NamedQueries, candidates: int | None = None, al
         candidates = max(1, len(snapshot)) if is_dense else CANDIDATES
     check_count("candidates", candidates)
     k = candidates + (0 if allowed is None else int(np.count_nonzero(~allowed)))
-    found = dict(searcher.search_reduced(snapshot, method, queries.queries, k, partial(_entries, allowed)))
+    found = dict(searching.search_reduced(snapshot, method, queries.queries, k, partial(_entries, allowed)))
     if not found:
         return Matching([], snapshot.ids(), method.label)
     keys, offsets = list(found), offsets_of([len(positions) for positions, _ in found.values()])

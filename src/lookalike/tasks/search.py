@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lookalike.engine import searcher
-from lookalike.engine.index import Ready, report_skipped
-from lookalike.engine.searcher import Queries
+from lookalike.engine import searching
+from lookalike.engine.index import Prepared, report_skipped
+from lookalike.engine.searching import Queries
 from lookalike.errors import InputError, UsageError
-from lookalike.formats.folders import list_folder
-from lookalike.formats.picture import ImageId, Region
-from lookalike.formats.sources import Folder, Given, OneImage, holds_many, open_source, read_picture
+from lookalike.sources.picture import ImageId, Region
+from lookalike.sources.source import Folder, Given, OneImage, holds_many, open_source, read_picture
+from lookalike.sources.walk import list_folder
 
 Images = OneImage | Iterable[OneImage]
 
@@ -97,10 +97,10 @@ def check_count(name: str, value: Any) -> None:
         raise UsageError(f"{name} must be a whole number of at least 1, not {value!r}")
 
 
-def search(ready: Ready, queries: NamedQueries, k: int) -> Iterator[Results]:
+def search(ready: Prepared, queries: NamedQueries, k: int) -> Iterator[Results]:
     check_count("k", k)
     snapshot, names = ready.snapshot, queries.name_of()
-    for key, hits in searcher.search(snapshot, ready.method, queries.queries, k):
+    for key, hits in searching.search(snapshot, ready.method, queries.queries, k):
         rows = zip(snapshot.ids(hits.positions), hits.scores.tolist(), hits.positions.tolist(), strict=True)
         found = (Hit(id, score, **hits.details.get(position, {})) for id, score, position in rows)
         yield Results(found, names[key], ready.method.label)

@@ -12,12 +12,12 @@ from jinja2 import PackageLoader
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from lookalike.collection import Collection
+from lookalike.api.collection import Collection
 from lookalike.errors import InputError, LookalikeError, UsageError
-from lookalike.formats.sources import PathLike
 from lookalike.limits import MAX_UPLOAD_BYTES
 from lookalike.methods.registry import MethodLike, method_named
 from lookalike.reports.templating import environment
+from lookalike.sources.source import PathLike
 from lookalike.web.guard import Guard
 from lookalike.web.messages import answer
 from lookalike.web.routes import duplicates, images, judge, search

@@ -7,11 +7,11 @@ from urllib.parse import parse_qs
 from fastapi import Depends, HTTPException, Query, Request, Response
 
 from lookalike.errors import InputError, UsageError
-from lookalike.formats.images import opened
-from lookalike.formats.picture import ImageId, Picture
-from lookalike.formats.sources import Folder, read_picture
-from lookalike.formats.writing import json_text
 from lookalike.limits import MAX_UPLOAD_BYTES, MAX_UPLOAD_PIXELS
+from lookalike.sources.picture import ImageId, Picture
+from lookalike.sources.readers.pixels import opened
+from lookalike.sources.source import Folder, read_picture
+from lookalike.sources.tables.writing import json_text
 from lookalike.web.site import Site
 
 MAX_PAGE = 1000

@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 
 import uvicorn
 
-from lookalike.collection import Collection
+from lookalike.api.collection import Collection
 from lookalike.errors import LookalikeError, UsageError
-from lookalike.formats.sources import PathLike
 from lookalike.methods.registry import MethodLike
+from lookalike.sources.source import PathLike
 from lookalike.web.app import create_app
 from lookalike.web.guard import is_loopback
 

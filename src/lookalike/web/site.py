@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from lookalike import threads
+from lookalike.api.collection import Collection
 from lookalike.api.viewing import glyph_paper, judging
-from lookalike.collection import Collection
 from lookalike.errors import LookalikeError, StoreError
-from lookalike.formats.sources import PathLike
 from lookalike.methods.base import Method
 from lookalike.methods.registry import method_named
 from lookalike.progress import watch_progress
-from lookalike.tasks.judging import Judging
+from lookalike.sources.source import PathLike
+from lookalike.tasks.judgements.asking import Judging
 
 if TYPE_CHECKING:
-    from lookalike.tasks.duplicates import Group
+    from lookalike.tasks.copies.find import Group
 
 _NAMED_SKIPS = 100
 
@@ -29,7 +29,7 @@ class Site:
         self.collection, self.method = collection, method
         self.name = collection.path.name if collection.path else "images"
         # Each decode may take hundreds of megabytes, and the server has many more threads than cores.
-        self.decoding = threading.Semaphore(2 * threads.CORES)
+        self.decoding = threading.Semaphore(2 * threads.cores())
         self.is_closed = False
         self._facts: dict[str, Any] = {"ready": False, "error": None}
         self._stages: dict[object, dict[str, Any]] = {}

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.algorithms.jit import kernel
 from lookalike.algorithms.kemeny.graph import Graph
+from lookalike.algorithms.kernels.jit import kernel
 from lookalike.arrays import Array, offsets_of, spans
 
 _MAX_NEW_ARCS = 2_000_000

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from lookalike.algorithms.jit import kernel
+from lookalike.algorithms.kernels.jit import kernel
 from lookalike.arrays import Array
 
 

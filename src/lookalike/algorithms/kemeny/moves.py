@@ -7,7 +7,7 @@ Both kernels return the change in cost and the steps taken.
 
 import math
 
-from lookalike.algorithms.jit import kernel
+from lookalike.algorithms.kernels.jit import kernel
 from lookalike.arrays import Array
 
 _STEPS_PER_MOVE = 40

@@ -8,10 +8,10 @@ the relaxation's own solution, the share of each arc that is turned backward.
 
 import numpy as np
 
-from lookalike.algorithms.jit import kernel
 from lookalike.algorithms.kemeny.budget import Budget
 from lookalike.algorithms.kemeny.cycles import NO_CYCLES, Finder
 from lookalike.algorithms.kemeny.graph import Graph
+from lookalike.algorithms.kernels.jit import kernel
 from lookalike.arrays import Array
 
 _MAX_HELD_ARCS = 6_000_000

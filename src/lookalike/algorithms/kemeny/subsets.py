@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lookalike.algorithms.jit import kernel
 from lookalike.algorithms.kemeny.graph import Graph
+from lookalike.algorithms.kernels.jit import kernel
 from lookalike.arrays import Array
 
 MAX_ITEMS = 13

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from lookalike.algorithms.jit import kernel
+from lookalike.algorithms.kernels.jit import kernel
 from lookalike.arrays import Array
 from lookalike.errors import InputError
 

@@ -25,7 +25,7 @@ def run(options: Namespace) -> None:
     if options.null and not options.list_copies:
         raise UsageError("--null goes with --list-copies")
     collection = shared.open_collection(options, options.collection)
-    other = None if options.against is None else collection.beside(options.against)
+    other = None if options.against is None else collection.open_other(options.against)
     for pairs, undo in ((options.dismiss, False), (options.restore, True)):
         for keep, copy in pairs:
             collection.dismiss(

@@ -6,7 +6,7 @@ from lookalike.cli import options as shared
 from lookalike.cli.output import add_output, check_not_input, is_for_people, print_table, show, write_report
 
 if TYPE_CHECKING:
-    from lookalike.tasks.voting import RankedImage
+    from lookalike.tasks.judgements.rank import RankedImage
 
 _SHOWN_MATCHES = 3
 

@@ -16,9 +16,9 @@ from lookalike.arrays import Array, Arrays, offsets_of, spans
 from lookalike.features.local import LOCAL
 from lookalike.features.summary import SUMMARY
 from lookalike.features.thumbnails import THUMBNAILS
-from lookalike.methods.hamming import SIGNATURES, VOCABULARY, inverted_signatures
+from lookalike.methods.photos.hamming import SIGNATURES, VOCABULARY, inverted_signatures
+from lookalike.store.bundles import BundleStore
 from lookalike.store.manifest import DERIVED, Bundle
-from lookalike.store.shelf import Shelf
 from lookalike.tasks.copies.pool import Pool
 
 _MIRRORED_FEATURES = 250
@@ -65,8 +65,8 @@ def by_thumbnails(pool: Pool, numbers: Array) -> Array:
     sides = (numbers >= pool.first_own).astype(np.int64) if pool.is_against else numbers
     least = _LEAST_LIKENESS if pool.has_features else _LEAST_GLYPH_LIKENESS
     tints = pool.column(THUMBNAILS, "tints")[numbers]
-    first, second = algorithms.joins.alike_thumbnails(cells.reshape(len(cells), -1), tints, sides, least)
-    return algorithms.joins.pair_keys(numbers[first], numbers[second])
+    first, second = algorithms.copies.joins.alike_thumbnails(cells.reshape(len(cells), -1), tints, sides, least)
+    return algorithms.copies.joins.pair_keys(numbers[first], numbers[second])
 
 
 def _owners(pool: Pool) -> Iterator[Array]:
@@ -77,19 +77,19 @@ def _owners(pool: Pool) -> Iterator[Array]:
 
 
 @contextmanager
-def _scratch(root: Path | None) -> Iterator[Shelf]:
+def _scratch(root: Path | None) -> Iterator[BundleStore]:
     """In the index, where all workers can see it. A killed search leaves its folder to a later one."""
     if root is None:
-        yield Shelf(None)
+        yield BundleStore(None)
         return
     for old in root.glob("scratch-*"):
         if old.stat().st_mtime < time.time() - _SCRATCH_SECONDS:
             shutil.rmtree(old, ignore_errors=True)
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=root) as folder:
-        yield Shelf(Path(folder))
+        yield BundleStore(Path(folder))
 
 
-def _built(pool: Pool, shelf: Shelf, file: _File) -> _File:
+def _built(pool: Pool, store: BundleStore, file: _File) -> _File:
     """In the words of the first collection. Mirror images only need their strongest features."""
     features = pool.sides[file.side].snapshot.parts[file.part][LOCAL]
     if file.mirrored:
@@ -97,17 +97,17 @@ def _built(pool: Pool, shelf: Shelf, file: _File) -> _File:
         strongest = features["descriptors"].take(spans(features["offsets"][:-1], lengths), 0)
         features = {"offsets": offsets_of(lengths), "descriptors": strongest}
     arrays = inverted_signatures(features, pool.sides[0].snapshot.model(VOCABULARY), mirrored=file.mirrored)
-    return file._replace(bundle=shelf.write("files", "signatures", DERIVED, arrays))
+    return file._replace(bundle=store.write("files", "signatures", DERIVED, arrays))
 
 
 def _votes(
-    pool: Pool, shelf: Shelf, files: Sequence[_File], places: Array, bits: int, words: range
+    pool: Pool, store: BundleStore, files: Sequence[_File], places: Array, bits: int, words: range
 ) -> tuple[Array, ...]:
     """How many of these words link each pair of places, and how many of those tightly."""
     columns = []
     for file in files:
         part = pool.sides[file.side].snapshot.parts[file.part]
-        arrays: Arrays = shelf.read(file.bundle) if file.bundle else part[SIGNATURES]
+        arrays: Arrays = store.read(file.bundle) if file.bundle else part[SIGNATURES]
         starts = arrays["starts"][words.start : words.stop + 1]
         entries = slice(starts[0], starts[-1])
         owners = np.where(part.live, places[part.positions + file.side * pool.first_own], -1)[arrays["rows"][entries]]
@@ -117,7 +117,7 @@ def _votes(
         columns.append((in_words[kept], arrays["signatures"][entries][kept], owners[kept], is_target))
     in_words, signatures, owners, is_target = map(np.concatenate, zip(*columns, strict=True))
     is_source = ~is_target if pool.is_against else np.ones_like(is_target)
-    pairs, distances = algorithms.joins.signature_links(in_words, signatures, owners, is_target, is_source, bits)
+    pairs, distances = algorithms.copies.joins.signature_links(in_words, signatures, owners, is_target, is_source, bits)
     return _summed([(pairs, np.ones(len(pairs)), distances <= _TIGHT)])
 
 
@@ -135,18 +135,18 @@ def by_features(pool: Pool, numbers: Array) -> tuple[Array, Array]:
     ranges = [range(start, start + step) for start in range(0, words, step)]
     advance = progress.stage("Finding candidates", len(todo) + len(ranges))
     found = []
-    with _scratch(pool.sides[own].snapshot.shelf.root) as shelf:
-        for file in executor.map(partial(_built, pool, shelf), todo):
+    with _scratch(pool.sides[own].snapshot.store.root) as store:
+        for file in executor.map(partial(_built, pool, store), todo):
             stored.append(file)
             advance(1)
-        bits = algorithms.joins.bucket_bits(entries, words)
-        for counted in executor.map(partial(_votes, pool, shelf, stored, places, bits), ranges):
+        bits = algorithms.copies.joins.bucket_bits(entries, words)
+        for counted in executor.map(partial(_votes, pool, store, stored, places, bits), ranges):
             found.append(counted)
             if len(found) > 8:
                 found = [_summed(found)]
             advance(1)
     pairs, votes, tight = _summed(found)
-    first, second = algorithms.joins.pairs_of(pairs)
+    first, second = algorithms.copies.joins.pairs_of(pairs)
     order = np.lexsort((first, -votes - tight, second))
     order = order[votes[order] >= _LEAST_VOTES]
     best = np.searchsorted(second[order], second[order])
@@ -154,7 +154,7 @@ def by_features(pool: Pool, numbers: Array) -> tuple[Array, Array]:
     # An image with a strong link needs no weak ones: the copies of its copy are tried anyway.
     is_kept = (rank == 0) | ((rank < _MOST_PARTNERS) & (5 * votes >= votes[best]) & (2 * tight > votes))
     is_sure = (tight >= _SURE_VOTES) & (tight >= _SURE_SHARE * votes)
-    keys = algorithms.joins.pair_keys(numbers[first[order]], numbers[second[order]])
+    keys = algorithms.copies.joins.pair_keys(numbers[first[order]], numbers[second[order]])
     return keys[is_kept & is_sure], keys[is_kept & ~is_sure]
 
 

@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from lookalike import progress
-from lookalike.algorithms.joins import pairs_of
+from lookalike.algorithms.copies.joins import pairs_of
 from lookalike.arrays import Array, chunked
 from lookalike.errors import InputError
 from lookalike.tasks.copies.pool import Member, Pool

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.arrays import Array, Arrays
-from lookalike.engine.executors import Executor
+from lookalike.engine.executors.base import Executor
 from lookalike.engine.snapshot import Snapshot
 from lookalike.errors import InputError
 from lookalike.features.base import Extractor
 from lookalike.features.local import LOCAL
 from lookalike.features.summary import SUMMARY
 from lookalike.features.thumbnails import THUMBNAILS
-from lookalike.formats import jpeg
-from lookalike.formats.picture import ImageId, Picture, to_grey
-from lookalike.formats.sources import Folder, Source, StackFile
+from lookalike.sources.picture import ImageId, Picture, to_grey
+from lookalike.sources.readers import jpeg
+from lookalike.sources.source import Folder, Source, StackFile
 
 SIDE = 320
 """The size at which pixels are compared."""
@@ -46,7 +46,7 @@ class Pool:
 
     @property
     def executor(self) -> Executor:
-        is_stored = all(side.snapshot.shelf.root for side in self.sides)
+        is_stored = all(side.snapshot.store.root for side in self.sides)
         return self.sides[-1].snapshot.executor if is_stored else Executor()
 
     def locate(self, number: int) -> tuple[Side, int]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.algorithms.overlay import Agreement
+from lookalike.algorithms.copies.overlay import Agreement
 from lookalike.arrays import Array
 
 SAME_TONE = 4.0

@@ -9,7 +9,7 @@ import numpy as np
 
 from lookalike.arrays import Array, chunked
 from lookalike.errors import InputError
-from lookalike.formats.sources import Folder
+from lookalike.sources.source import Folder
 from lookalike.tasks.copies.grouping import Stars
 from lookalike.tasks.copies.pool import Pool
 from lookalike.tasks.copies.verdict import IDENTICAL_BYTES, Verdict

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.algorithms import geometry, joins, overlay
-from lookalike.algorithms.overlay import Surplus
+from lookalike.algorithms.copies import joins, overlay
+from lookalike.algorithms.copies.overlay import Surplus
+from lookalike.algorithms.local import geometry
 from lookalike.arrays import Array
-from lookalike.formats.jpeg import saved_like
-from lookalike.formats.picture import WORKING_SIDE, Picture, to_grey, to_rgb
-from lookalike.methods.verification import LEAST_INLIERS, Verifier
+from lookalike.methods.photos.verification import LEAST_INLIERS, Verifier
+from lookalike.sources.picture import WORKING_SIDE, Picture, to_grey, to_rgb
+from lookalike.sources.readers.jpeg import saved_like
 from lookalike.tasks.copies.candidates import turns
 from lookalike.tasks.copies.pool import SIDE, Member
 from lookalike.tasks.copies.tolerance import COARSE_PHOTO, PHOTO, PLAIN_GROUND, SAME_TONE, agrees, writing_agrees

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from fastapi import APIRouter, Response
 
-from lookalike.formats.writing import csv_text
+from lookalike.sources.tables.writing import csv_text
 from lookalike.web.messages import Count, Received, Start, answer, download
 
 if TYPE_CHECKING:
-    from lookalike.tasks.duplicates import Group
+    from lookalike.tasks.copies.find import Group
 
 router = APIRouter()
 

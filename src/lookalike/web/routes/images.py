@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from lookalike.formats.picture import content_digest
 from lookalike.methods.registry import METHODS, summary_of
 from lookalike.reports.thumbnails import thumbnail
+from lookalike.sources.picture import content_digest
 from lookalike.web.messages import Count, Received, Start, answer, integers_in
 
 router = APIRouter()

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from lookalike.errors import UsageError
-from lookalike.tasks.judging import DEFAULT_JUDGE
+from lookalike.tasks.judgements.asking import DEFAULT_JUDGE
 from lookalike.web.messages import Count, Received, Start, answer, download
 
 router = APIRouter()

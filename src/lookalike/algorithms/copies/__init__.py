@@ -1,0 +1,5 @@
+"""Finding pairs that may be copies, and comparing their pixels."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

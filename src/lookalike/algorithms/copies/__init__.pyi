@@ -1,0 +1,2 @@
+from . import joins as joins
+from . import overlay as overlay

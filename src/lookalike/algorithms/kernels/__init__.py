@@ -1,0 +1,5 @@
+"""How kernels are compiled, and the small ones that every family uses."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

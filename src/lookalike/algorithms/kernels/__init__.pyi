@@ -1,0 +1,2 @@
+from . import dot as dot
+from . import topk as topk

@@ -1,0 +1,5 @@
+"""The published measures on matrices of symbols."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,5 @@
+"""One vector an image: describing, whitening and comparing."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,1 +1,0 @@
-"""Readers of images, stacks and judgements."""

@@ -1,0 +1,1 @@
+"""Methods on local features and colour."""

@@ -1,0 +1,1 @@
+"""Where images and tables come from: roots, the walk, and the readers."""

@@ -1,0 +1,1 @@
+"""Tables of judgements, labels and groups, and what we write."""

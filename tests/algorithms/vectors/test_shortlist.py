@@ -1,0 +1,20 @@
+import numpy as np
+
+from lookalike.algorithms.vectors import cosine, shortlist
+
+
+def test_candidates_hold_the_nearest_live_rows():
+    vectors = cosine.directions(np.random.default_rng(0).standard_normal((3000, 31)))["vectors"]
+    live = np.arange(len(vectors)) % 3 > 0
+    found = shortlist.Shortlister(shortlist.build(vectors), live).candidates(vectors[:30], 100)
+    nearest = np.where(live, vectors[:30].astype(float) @ vectors.T, -np.inf).argmax(axis=1)
+    for rows, best in zip(found, nearest, strict=True):
+        assert len(rows) == 100
+        assert live[rows].all()
+        assert best in rows
+
+
+def test_fewer_live_rows_than_wanted():
+    vectors = cosine.directions(np.random.default_rng(0).standard_normal((100, 8)))["vectors"]
+    (rows,) = shortlist.Shortlister(shortlist.build(vectors), np.arange(100) < 3).candidates(vectors[:1], 50)
+    assert rows.tolist() == [0, 1, 2]
