@@ -16,7 +16,7 @@ from lookalike.engine.snapshot import decode_ids, encode_ids
 from lookalike.engine.writer import Recipes, Writer
 from lookalike.errors import AccessError, InputError
 from lookalike.features.summary import SUMMARY
-from lookalike.sources.readers.pixels import reads_heif
+from lookalike.sources.readers.registry import HEIC
 from lookalike.sources.source import Source
 from lookalike.sources.walk import Listing, settle
 from lookalike.store.manifest import DELETED, RETRY, SPARE, FileRecord, Segment
@@ -25,7 +25,7 @@ _HASH_CHUNK = 64
 
 
 def scan_fingerprint(listing: Listing) -> str:
-    return f"{listing.fingerprint} heif={reads_heif()}"
+    return f"{listing.fingerprint} heif={HEIC.is_installed}"
 
 
 def _digests(source: Source, ids: Sequence[str]) -> dict[str, bytes]:
@@ -44,7 +44,7 @@ class FolderSync:
         self.signatures = dict(zip(listing.ids, listing.signatures, strict=True))
         known = writer.catalog.files()
         # What could not be read without HEIC support gets another try with it.
-        self.skip_mark = int(reads_heif())
+        self.skip_mark = int(HEIC.is_installed)
         self.changed = [
             id
             for id, signature in self.signatures.items()

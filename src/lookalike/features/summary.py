@@ -20,8 +20,7 @@ class Summary(Extractor):
     name = "summary"
 
     def extract(self, picture: "Picture") -> Arrays:
-        length = len(picture.content) if isinstance(picture.content, bytes) else 0
-        return _rows(picture.digest, length, picture.size, picture.grey[None])
+        return _rows(picture.digest, picture.length, picture.size, picture.grey[None])
 
     def extract_stack(self, stack: Array, first_id: int) -> Arrays:
         from lookalike.sources.picture import WORKING_SIDE, content_digest

@@ -8,7 +8,7 @@ from PIL import ExifTags, Image, ImageCms
 from lookalike import Collection
 from lookalike.errors import InputError
 from lookalike.sources.picture import Picture
-from lookalike.sources.readers import pixels as images
+from lookalike.sources.readers import registry
 from lookalike.sources.source import read_picture
 from lookalike.sources.walk import IMAGE_SUFFIXES
 from tests.drawings import character
@@ -144,8 +144,7 @@ print(*read_picture(sys.argv[1]).size, re.search(r"VmHWM:\\s+(\\d+)", open("/pro
 def test_heic_without_the_extra_says_how_to_get_it_and_is_read_once_it_is_there(tmp_path, monkeypatch):
     pytest.importorskip("pillow_heif").from_pillow(WIDE).save(tmp_path / "phone.heic")
     with monkeypatch.context() as patch:
-        patch.setattr(images, "_heif_format", tuple)
-        patch.setattr(images.importlib.util, "find_spec", lambda name: None)
+        patch.setattr(registry.importlib.util, "find_spec", lambda name: None)
         assert "pip install pillow-heif" in Collection(tmp_path).info().skipped["phone.heic"]
     assert best(Collection(tmp_path), WIDE) == "phone.heic"
 

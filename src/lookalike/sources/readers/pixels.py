@@ -1,22 +1,23 @@
-"""The one image reader: any file or PIL image to upright, opaque, 8-bit grey or RGB pixels."""
+"""From a file's image to upright, opaque, 8-bit grey or sRGB pixels: the steps that all formats share."""
 
-import importlib.util
 import io
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import IO, NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin, UnidentifiedImageError
 
 from lookalike.arrays import Array
 from lookalike.errors import InputError
 from lookalike.limits import MAX_PIXELS
+from lookalike.sources.readers.colour import in_srgb
+from lookalike.sources.readers.memory import check_pixels
+from lookalike.sources.readers.registry import FIRST_BYTES, HEIC, reader_of, reading_errors
 
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
-_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000", "PSD")
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -26,24 +27,50 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-_LARGE_PIXELS = 50_000_000
-_one_large_image = threading.Lock()
+_SIDEWAYS = (5, 6, 7, 8)
+_GREY_MODES = ("1", "L", "LA", "La")
 
-# Pillow's own guard is process-wide, and by default it refuses the photos of a 200-megapixel phone.
+# Pillow's own guards are process-wide. By default they refuse the photos of a 200-megapixel phone, and a PNG with
+# a long editing history. All the text of a PNG together stays limited.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
 warnings.filterwarnings("ignore", f".*exceeds limit of {MAX_PIXELS} ", Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", ".*(EXIF|Truncated File Read|Metadata Warning)", UserWarning, "PIL")
 
 
-def reads_heif() -> bool:
-    return importlib.util.find_spec("pillow_heif") is not None
+class Stored(NamedTuple):
+    """A picture as its file stores it: opaque and reduced, but with its orientation and profile still to apply.
+
+    `image` is L, RGB or CMYK, and `size` is its (width, height) before the reduction.
+    """
+
+    image: Image.Image
+    size: tuple[int, int]
+    orientation: int = 1
+    profile: bytes | None = None
+
+    def shown(self) -> tuple[Array, tuple[int, int]]:
+        """The pixels as a viewer shows them, and the upright full size."""
+        image = turned(in_srgb(self.image, self.profile), self.orientation)
+        return np.asarray(image), turned_size(self.size, self.orientation)
+
+
+def turned(image: Image.Image, orientation: int) -> Image.Image:
+    return image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image
+
+
+def turned_back(image: Image.Image, orientation: int) -> Image.Image:
+    """Undo `turned`. All turns but the two quarter turns undo themselves."""
+    return turned(image, {6: 8, 8: 6}.get(orientation, orientation))
+
+
+def turned_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
+    return (size[1], size[0]) if orientation in _SIDEWAYS else size
 
 
 @cache
 def _heif_format() -> tuple[str, ...]:
-    if not reads_heif():
-        return ()
     import pillow_heif
 
     pillow_heif.register_heif_opener()
@@ -51,75 +78,82 @@ def _heif_format() -> tuple[str, ...]:
 
 
 @contextmanager
-def opened(data: bytes, max_pixels: int = MAX_PIXELS, *, reduces: bool = False) -> Iterator[Image.Image]:
-    """The image in a file's bytes, not yet decoded. Any failure inside the block is an `InputError`.
-
-    Large images take turns, to bound memory; a baseline JPEG that the caller `reduces` needs little.
-    """
-    is_heif = data[4:8] == b"ftyp" and data[8:12] in _HEIF_BRANDS
-    too_large = f"over the limit of {max_pixels // 1_000_000} megapixels"
-    try:
-        image = Image.open(io.BytesIO(data), formats=_FORMATS + (_heif_format() if is_heif else ()))
-        if image.width * image.height > max_pixels:
-            raise InputError(f"{image.width}×{image.height} pixels is {too_large}")
-        is_light = reduces and image.format in ("JPEG", "MPO") and not image.info.get("progressive")
-        if image.width * image.height > _LARGE_PIXELS and not is_light:
-            with _one_large_image:
-                yield image
-        else:
-            yield image
-    except InputError:
-        raise
-    except UnidentifiedImageError:
-        if is_heif and not _heif_format():
-            raise InputError("HEIC needs the heic extra: pip install pillow-heif") from None
-        raise InputError("not an image in a known format" if data else "the file is empty") from None
-    except Image.DecompressionBombError:
-        raise InputError(f"the image is {too_large}") from None
-    except MemoryError:
-        raise
-    except Exception as error:  # Pillow's decoders raise a dozen unrelated types on damaged files.
-        raise InputError(f"damaged image ({error})") from error
+def opened(data: bytes | IO[bytes], max_pixels: int = MAX_PIXELS) -> Iterator[Image.Image]:
+    """The image in a file that Pillow reads, not yet decoded. Any failure inside the block is an `InputError`."""
+    file = io.BytesIO(data) if isinstance(data, bytes) else data
+    reader = reader_of(file.read(FIRST_BYTES))
+    reader.check_installed()
+    with reading_errors():
+        try:
+            image = Image.open(file, formats=_heif_format() if reader is HEIC else _FORMATS)
+        except UnidentifiedImageError:
+            raise InputError(f"damaged image, or a kind of {reader.name} that cannot be read") from None
+        except Image.DecompressionBombError:
+            raise InputError(f"the image is over the limit of {max_pixels // 1_000_000} megapixels") from None
+        check_pixels(image.size, max_pixels)
+        yield image
 
 
-def normalised(image: Image.Image, side: int | None, *, own: bool = True) -> tuple[Array, tuple[int, int]]:
-    """Pixels with no side longer than `side`, and the upright (width, height) before that reduction.
-
-    `own` permits decoding a JPEG at a reduced scale, which alters `image`.
-    """
-    size = image.size
+def stored(image: Image.Image, side: int | None, size: tuple[int, int] | None = None) -> Stored:
+    """With no side longer than `side`. `size` is the full size of an image that is decoded at a reduced scale."""
+    image.load()  # This turns a TIFF upright, and removes its tag.
+    size = size or image.size
     if 0 in size:
         raise InputError("the image has no pixels")
-    if own and side and max(size) >= 2 * side:
-        image.draft(None, _fitted(size, side))
-    drafted = image.size != size
-    image.load()
-    size = size if drafted else image.size  # Loading a TIFF applies its orientation.
-    turn = None
-    with suppress(Exception):  # Junk in the EXIF block says nothing against the pixels.
-        turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    image = _opaque_8_bit(image)
+    orientation, profile = orientation_of(image), image.info.get("icc_profile")
+    if not isinstance(profile, bytes):
+        profile = None
+    if not (profile and image.mode == "CMYK"):
+        image = _opaque_8_bit(image)
     if side and max(image.size) > side:
-        image = image.resize(_fitted(size, side), Image.Resampling.BILINEAR, reducing_gap=2)
-    if turn is not None:
-        image = image.transpose(turn)
-        if turn.name not in ("FLIP_LEFT_RIGHT", "FLIP_TOP_BOTTOM", "ROTATE_180"):
-            size = (size[1], size[0])
-    return np.asarray(image), size
+        image = image.resize(fitted(size, side), Image.Resampling.BILINEAR, reducing_gap=2)
+    return Stored(image, size, orientation, profile)
 
 
-def _fitted(size: tuple[int, int], side: int) -> tuple[int, int]:
-    scale = side / max(size)
+def orientation_of(image: Image.Image) -> int:
+    with suppress(Exception):  # Junk in the EXIF block says nothing against the pixels.
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return 1
+
+
+def fitted(size: tuple[int, int], side: int | None) -> tuple[int, int]:
+    """The size, reduced so that no side is longer than `side`."""
+    scale = min(1, side / max(size)) if side else 1
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
+def of_samples(samples: Array, mode: str) -> Image.Image:
+    """From (height, width, channels) of any depth. Channels beyond those of `mode` are left out."""
+    colours = len(mode.removesuffix("A"))
+    if mode == "CMYK" and samples.dtype == np.uint16:
+        # Little ink is a pale picture, and no sign of a smaller range.
+        samples = (samples >> 8).astype(np.uint8)
+    levels = to_8_bit(samples[..., :colours])
+    if mode.endswith("A"):
+        levels = np.dstack([levels, to_8_bit(samples[..., colours])])
+    return Image.frombytes(mode, (samples.shape[1], samples.shape[0]), np.ascontiguousarray(levels).data)
+
+
+def pixel_cost(image: Image.Image) -> int:
+    """The most bytes a pixel that `stored` holds at one time, the decoded image included."""
+    if _is_deep(image):
+        return 16
+    if image.has_transparency_data:
+        return 14
+    return {"L": 1, "1": 2, "RGB": 4, "P": 5}.get(image.mode, 8)
+
+
+def _is_deep(image: Image.Image) -> bool:
+    return image.mode == "F" or image.mode.startswith("I")
+
+
 def _opaque_8_bit(image: Image.Image) -> Image.Image:
-    if image.mode == "F" or image.mode.startswith("I"):
+    if _is_deep(image):
         return Image.fromarray(to_8_bit(np.asarray(image)))
     if image.mode == "LAB":
         lab, srgb = ImageCms.createProfile("LAB"), ImageCms.createProfile("sRGB")
         return ImageCms.buildTransform(lab, srgb, "LAB", "RGB").apply(image)
-    is_grey = image.mode in ("1", "L", "LA", "La")
+    is_grey = image.mode in _GREY_MODES
     if image.has_transparency_data:
         return _flattened(image.convert("LA" if is_grey else "RGBA"))
     mode = "L" if is_grey else "RGB"
