@@ -30,7 +30,7 @@ from lookalike.tasks import info, search
 from lookalike.tasks.search import Images, Results
 
 if TYPE_CHECKING:
-    from lookalike.tasks.copies.find import Group
+    from lookalike.tasks.copies.results import Duplicates
 
 
 class Collection:
@@ -232,7 +232,7 @@ class Collection:
 
     def duplicates(
         self, against: "Collection | PathLike | Array | None" = None, *, similar: bool = False
-    ) -> list["Group"]:
+    ) -> "Duplicates":
         """Groups of copies, each with the image to keep. No file is changed.
 
         With `against`, only this collection's copies of images in that one, which are the ones to keep.

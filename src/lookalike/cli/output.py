@@ -9,7 +9,7 @@ from typing import Any
 
 from lookalike.cli.terminal import say
 from lookalike.errors import UsageError
-from lookalike.sources.tables.writing import MAKER, csv_text, json_text, picture_format, readable
+from lookalike.sources.tables.writing import check_replaceable, csv_text, json_text, picture_format, readable
 
 Rows = Iterable[Sequence[Any]]
 
@@ -25,18 +25,14 @@ def add_output(parser: ArgumentParser, *, html: bool = False) -> Any:
 
 
 def target(text: str) -> Path:
-    """A file to write. It is checked before the work starts, and is never one of the user's images."""
-    from lookalike.sources.readers.stacks import is_stack_file
-    from lookalike.sources.walk import IMAGE_SUFFIXES
-
+    """A file to write. It is checked before the work starts, and again when it is written."""
     path = Path(text).expanduser()
     if path.is_dir() or not path.parent.is_dir():
         raise ArgumentTypeError(f"cannot write {text}: {'it is a folder' if path.is_dir() else 'no such folder'}")
-    if path.is_file() and path.stat().st_size:
-        is_data = path.resolve().name.lower().endswith((*IMAGE_SUFFIXES, ".csv", ".tsv")) or is_stack_file(path)
-        with path.open("rb") as file:
-            if is_data and MAKER.encode() not in file.read(4096):
-                raise ArgumentTypeError(f"{text} exists and was not {MAKER}; choose another name")
+    try:
+        check_replaceable(path)
+    except UsageError as error:
+        raise ArgumentTypeError(str(error)) from error
     return path
 
 
@@ -53,7 +49,9 @@ def write_report(path: Path | None, make: Callable[[Any], str]) -> None:
     if path:
         from lookalike.reports import html
 
-        path.write_text(make(html), "utf-8", "replace")
+        page = make(html)
+        check_replaceable(path)
+        path.write_text(page, "utf-8", "replace")
         say(f"Wrote {path}")
 
 

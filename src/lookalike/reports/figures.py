@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from lookalike.sources.tables.writing import MAKER, picture_format
+from lookalike.sources.tables.writing import MAKER, check_replaceable, picture_format
 
 ORANGE, BLUE = "#f26b1d", "#1f6feb"
 
@@ -35,5 +35,8 @@ def encoded(figure: Figure, format: str) -> bytes:
 
 
 def save(figure: Figure, path: str | Path) -> None:
-    """In the format that the suffix names."""
-    Path(path).write_bytes(encoded(figure, picture_format(Path(path))))
+    """In the format that the suffix names. Only a file that we made is replaced."""
+    path = Path(path)
+    content = encoded(figure, picture_format(path))
+    check_replaceable(path)
+    path.write_bytes(content)

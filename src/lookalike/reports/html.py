@@ -9,12 +9,12 @@ from lookalike.errors import InputError
 from lookalike.reports.layout import MAX_PICTURES, Card, Finder, Report, Row, Table
 from lookalike.reports.thumbnails import data_uri
 from lookalike.sources.picture import ImageId, Picture, Region
-from lookalike.sources.tables.writing import readable
+from lookalike.sources.tables.writing import readable, readable_bytes
+from lookalike.tasks.copies.results import Copy, Duplicates, Group
 from lookalike.tasks.judgements.names import Names
 from lookalike.tasks.search import Hit, Images, Results, open_queries
 
 if TYPE_CHECKING:
-    from lookalike.tasks.copies.find import Copy, Group
     from lookalike.tasks.evaluate import Evaluation
     from lookalike.tasks.judgements.aggregate import Consensus
     from lookalike.tasks.judgements.rank import RankedImage, Ranking
@@ -48,21 +48,26 @@ def search_report(
     return Report("Search", summary, map(row, results), len(results), "queries").render()
 
 
-def _dimensions(image: "Group | Copy") -> str:
-    return f"{image.width}×{image.height}" + (f", {image.bytes / 1000:,.1f} kB" if image.bytes else "")
+def _dimensions(image: Group | Copy) -> str:
+    return f"{image.width}×{image.height}" + (f", {readable_bytes(image.bytes)}" if image.bytes else "")
 
 
-def duplicates_report(groups: Sequence["Group"], collection: Collection, other: Collection | None = None) -> str:
-    def copy_card(copy: "Copy") -> Card:
-        warning = ["better than the one kept"] * copy.is_better
-        return Card(collection.picture, copy.id, copy.kind, [_dimensions(copy), *warning])
+def duplicates_report(groups: Sequence[Group], collection: Collection, other: Collection | None = None) -> str:
+    def copy_card(copy: Copy) -> Card:
+        lines = [_dimensions(copy), f"{'Spare' if copy.is_spare else 'Stays'}: {copy.reason}"]
+        if copy.is_better:
+            lines.append("better than the one kept")
+        return Card(collection.picture, copy.id, copy.kind, lines)
 
-    def row(group: "Group") -> Row:
+    def row(group: Group) -> Row:
         keep = Card((collection if other is None else other).picture, group.keep, "keep", [_dimensions(group)], True)
         return Row([keep, *map(copy_card, group.copies[:_ROW_CARDS])], 1 + len(group.copies))
 
-    count = sum(copy.is_copy for group in groups for copy in group.copies)
-    summary = f"Images: {len(collection):,}. Groups: {len(groups):,}. Copies: {count:,}. No file was changed."
+    found = Duplicates(groups)
+    summary = (
+        f"Images: {len(collection):,}. Groups: {len(groups):,}. Copies: {len(found.copies):,}. "
+        f"Spare: {len(found.spare):,}, which can free {readable_bytes(found.spare_bytes)}. No file was changed."
+    )
     notes = [] if other is None else ["The images to keep are those of the other collection."]
     return Report("Duplicates", summary, map(row, groups), len(groups), "groups", notes).render()
 

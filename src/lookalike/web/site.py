@@ -14,10 +14,11 @@ from lookalike.methods.base import Method
 from lookalike.methods.registry import method_named
 from lookalike.progress import watch_progress
 from lookalike.sources.source import PathLike
+from lookalike.tasks.copies.files import FileRules
 from lookalike.tasks.judgements.asking import Judging
 
 if TYPE_CHECKING:
-    from lookalike.tasks.copies.find import Group
+    from lookalike.tasks.copies.results import Duplicates
 
 _NAMED_SKIPS = 100
 
@@ -33,7 +34,7 @@ class Site:
         self.is_closed = False
         self._facts: dict[str, Any] = {"ready": False, "error": None}
         self._stages: dict[object, dict[str, Any]] = {}
-        self._groups: dict[bool, list[Group]] = {}
+        self._groups: dict[bool, Duplicates] = {}
         self._stale_groups: set[bool] = set()
         self._groups_lock = threading.Lock()
         self._judging: Judging | StoreError
@@ -106,11 +107,11 @@ class Site:
     def outdate_groups(self) -> None:
         self._stale_groups = {False, True}
 
-    def groups(self, similar: bool, *, fresh: bool) -> list["Group"]:
+    def groups(self, similar: bool, *, fresh: bool) -> "Duplicates":
         """Unless `fresh`, the list stays as it was, so that a dismissal does not shift the pages that follow."""
         with self._groups_lock, self.working():
             if similar not in self._groups or (fresh and similar in self._stale_groups):
                 self._stale_groups.discard(similar)
                 self._groups.pop(similar, None)
                 self._groups[similar] = self.collection.duplicates(similar=similar)
-            return self._groups[similar]
+            return FileRules(self.collection.source).rechecked(self._groups[similar])

@@ -1,31 +1,39 @@
-import os
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lookalike.cli import options as shared
 from lookalike.cli.output import add_output, show, write_names, write_report
 from lookalike.cli.terminal import say
 from lookalike.errors import UsageError
+from lookalike.sources.tables.writing import readable_bytes
+
+if TYPE_CHECKING:
+    from lookalike.tasks.copies.results import Copy
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("collection", help=shared.COLLECTION_HELP)
-    parser.add_argument("--against", metavar="OTHER", help="list only the copies of images in OTHER, which are kept")
+    against_help = "list only the copies of images in OTHER, which are kept; may be repeated"
+    parser.add_argument("--against", metavar="OTHER", action="append", default=[], help=against_help)
     parser.add_argument("--similar", action="store_true", help="also list other shots of the same scene")
     pair: dict[str, Any] = {"nargs": 2, "metavar": ("KEEP", "COPY"), "action": "append", "default": []}
     parser.add_argument("--dismiss", help="record that two ids are not duplicates", **pair)
     parser.add_argument("--restore", help="undo --dismiss", **pair)
     formats = add_output(parser, html=True)
-    formats.add_argument("--list-copies", action="store_true", help="print only the paths of the copies")
+    formats.add_argument("--list-copies", action="store_true", help="print only the paths of the spare copies")
+    parser.add_argument("--all", action="store_true", help="make --list-copies print every copy, spare or not")
     parser.add_argument("-0", "--null", action="store_true", help="end each path of --list-copies with NUL")
     shared.add_index(parser)
 
 
 def run(options: Namespace) -> None:
-    if options.null and not options.list_copies:
-        raise UsageError("--null goes with --list-copies")
+    from lookalike.tasks.copies.results import COLUMNS
+
+    if (options.null or options.all) and not options.list_copies:
+        raise UsageError(f"{'--null' if options.null else '--all'} goes with --list-copies")
     collection = shared.open_collection(options, options.collection)
-    other = None if options.against is None else collection.open_other(options.against)
+    against = options.against
+    other = collection.open_other(against if len(against) > 1 else against[0]) if against else None
     for pairs, undo in ((options.dismiss, False), (options.restore, True)):
         for keep, copy in pairs:
             collection.dismiss(
@@ -35,14 +43,19 @@ def run(options: Namespace) -> None:
                 undo=undo,
             )
     groups = collection.duplicates(other, similar=options.similar)
-    copies = [copy.id for group in groups for copy in group.copies if copy.is_copy]
-    say(f"{len(copies):,} copies in {len(groups):,} groups, among {len(collection):,} images")
+    say(
+        f"{len(groups.copies):,} copies in {len(groups):,} groups, among {len(collection):,} images; "
+        f"{len(groups.spare):,} are spare, which can free {readable_bytes(groups.spare_bytes)}"
+    )
     if options.list_copies:
-        paths = [os.path.join(str(collection.path), id) if isinstance(id, str) else str(id) for id in copies]
-        if not options.null and any("\n" in path for path in paths):
-            raise UsageError("a path holds a line break, which would split it in two; add --null")
-        write_names("".join(path + ("\0" if options.null else "\n") for path in paths))
+        _list(groups.copies if options.all else groups.spare, options.null)
     else:
-        rows = ((group.keep, copy.id, copy.kind, copy.score) for group in groups for copy in group.copies)
-        show(options, lambda: [group.to_json() for group in groups], ("keep", "copy", "kind", "score"), rows)
+        show(options, groups.to_json, COLUMNS, groups.rows())
     write_report(options.html, lambda html: html.duplicates_report(groups, collection, other))
+
+
+def _list(copies: list["Copy"], null: bool) -> None:
+    paths = [copy.path or str(copy.id) for copy in copies]
+    if not null and any("\n" in path for path in paths):
+        raise UsageError("a path holds a line break, which would split it in two; add --null")
+    write_names("".join(path + ("\0" if null else "\n") for path in paths))

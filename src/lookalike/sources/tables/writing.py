@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,17 @@ from lookalike.errors import UsageError
 from lookalike.sources.tables.table import spreadsheet_safe
 
 MAKER = "made by lookalike"
-"""In the first 4,096 bytes of every picture file that we write, which tells it from a user's own."""
+_MARKED_BYTES = 4096
+_MARKED = re.compile(
+    rb"""\x89PNG .* tEXtSoftware\0MAKER
+    | \xff\xd8 .{0,64} \xff\xfe\0\x13MAKER
+    | %PDF- .{0,32} %\ MAKER\n
+    | <\?xml .* <svg .* <dc:title>MAKER</dc:title>
+    | <!doctype\ html> .{0,256} <meta\ name="generator"\ content="lookalike">
+    """.replace(b"MAKER", re.escape(MAKER.encode())),
+    re.VERBOSE | re.DOTALL,
+)
+"""How each kind of file that we write starts. A user's file that only quotes the mark, or embeds ours, differs."""
 
 _PICTURE_FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg", ".pdf": "pdf"}
 
@@ -20,6 +31,14 @@ def picture_format(path: Path) -> str:
     if path.suffix.lower() not in _PICTURE_FORMATS:
         raise UsageError(f"cannot draw {path.name}: the name must end in one of {', '.join(_PICTURE_FORMATS)}")
     return _PICTURE_FORMATS[path.suffix.lower()]
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise unless writing to the path loses nothing: it is new, empty, a device, or a file that we made."""
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not _MARKED.match(file.read(_MARKED_BYTES)):
+                raise UsageError(f"{path} exists and was not {MAKER}; choose another name")
 
 
 def printable(text: str) -> str:
@@ -32,6 +51,13 @@ def readable(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
     return "" if value is None else printable(str(value))
+
+
+def readable_bytes(count: int) -> str:
+    for unit, size in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= size:
+            return f"{count / size:,.1f} {unit}"
+    return f"{count} bytes"
 
 
 def json_text(value: Any) -> str:

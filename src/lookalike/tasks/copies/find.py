@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,43 +18,17 @@ from lookalike.methods.combine.auto import Auto
 from lookalike.methods.photos.hamming import Hamming
 from lookalike.methods.photos.photos import Photos
 from lookalike.methods.photos.verification import Verified
-from lookalike.sources.picture import ImageId
+from lookalike.sources.walk import signature
 from lookalike.tasks.copies import candidates
+from lookalike.tasks.copies.files import FileRules
 from lookalike.tasks.copies.grouping import Stars, confirmed, find_stars
 from lookalike.tasks.copies.pool import Pool, Side
+from lookalike.tasks.copies.results import IDENTICAL_BYTES, SIMILAR, Compared, Copy, Duplicates, Group
 from lookalike.tasks.copies.twins import distinct, with_twins
-from lookalike.tasks.copies.verdict import SIMILAR, Verdict
+from lookalike.tasks.copies.verdict import Verdict
 
 _SIMILAR_HITS = 24
 _SIMILAR_INLIERS = 12
-
-
-class Copy(NamedTuple):
-    """`is_better` marks an image with more content or pixels than the one it matches in another collection."""
-
-    id: ImageId
-    kind: str
-    score: float
-    width: int
-    height: int
-    bytes: int
-    is_better: bool = False
-
-    @property
-    def is_copy(self) -> bool:
-        """Whether the image to keep makes this one needless."""
-        return self.kind != SIMILAR and not self.is_better
-
-
-class Group(NamedTuple):
-    keep: ImageId
-    copies: list[Copy]
-    width: int
-    height: int
-    bytes: int
-
-    def to_json(self) -> dict[str, Any]:
-        return {**self._asdict(), "copies": [copy._asdict() for copy in self.copies]}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,14 +50,14 @@ class _Needs(Method):
         return Photos().layouts if self.photos else ()
 
 
-def find_duplicates(index: Index, against: Index | None, similar: bool) -> list[Group]:
+def find_duplicates(index: Index, against: Index | None, similar: bool) -> Duplicates:
     indexes = [index] if against is None else [against, index]
     has_features = any(each.ready(_Needs()).method.layouts for each in indexes)
     pool = Pool(
         tuple(Side(each.ready(_Needs(photos=has_features)).snapshot, each.source) for each in indexes), has_features
     )
     if not all(len(side.snapshot) for side in pool.sides):
-        return []
+        return Duplicates()
     dismissed = index.decisions.dismissed()
     digests, sizes = pool.column(SUMMARY, "digest"), pool.column(SUMMARY, "size")
     numbers, twins = distinct(pool, digests)
@@ -106,19 +79,29 @@ def find_duplicates(index: Index, against: Index | None, similar: bool) -> list[
     def facts(number: int) -> tuple[int, int, int]:
         return int(sizes[number, 0]), int(sizes[number, 1]), int(lengths[number])
 
-    def copy(number: int, verdict: Verdict) -> Copy:
-        is_better = pool.is_against and verdict.leads[:2] > (0, 0)
-        return Copy(ids[number], verdict.kind, verdict.score, *facts(number), is_better)
+    def compared(number: int) -> Compared:
+        path, status = pool.locate(number)[0].source.file_of(ids[number]), pool.status(number)
+        return Compared(
+            ids[number], str(path) if path else None, digests[number].tobytes(), signature(status) if status else 0
+        )
 
-    return [
+    def copy(number: int, verdict: Verdict, keeper: int) -> Copy:
+        is_better = pool.is_against and verdict.leads[:2] > (0, 0)
+        cover = compared(keeper) if verdict.kind == IDENTICAL_BYTES else None
+        reason = f"It has the same bytes as {cover.id}." if cover else "It differs from the image to keep."
+        described = ids[number], verdict.kind, verdict.score, *facts(number)
+        return Copy(*described, is_better, cover is not None, reason, *compared(number)[1:], cover)
+
+    return FileRules(index.source, against.source if against else None).rechecked(
         Group(
             ids[keeper],
-            [copy(*item) for item in sorted(copies.items(), key=lambda item: (-item[1].score, item[0]))],
+            [copy(*item, keeper) for item in sorted(copies.items(), key=lambda item: (-item[1].score, item[0]))],
             *facts(keeper),
+            *compared(keeper)[1:],
         )
         for keeper, copies in sorted(stars.items())
         if copies
-    ]
+    )
 
 
 def _add_similar(

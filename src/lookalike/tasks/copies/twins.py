@@ -12,7 +12,8 @@ from lookalike.errors import InputError
 from lookalike.sources.source import Folder
 from lookalike.tasks.copies.grouping import Stars
 from lookalike.tasks.copies.pool import Pool
-from lookalike.tasks.copies.verdict import IDENTICAL_BYTES, Verdict
+from lookalike.tasks.copies.results import IDENTICAL_BYTES
+from lookalike.tasks.copies.verdict import Verdict
 
 _CHUNK = 64
 

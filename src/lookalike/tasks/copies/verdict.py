@@ -14,10 +14,8 @@ from lookalike.sources.picture import WORKING_SIDE, Picture, to_grey, to_rgb
 from lookalike.sources.readers.jpeg import saved_like
 from lookalike.tasks.copies.candidates import turns
 from lookalike.tasks.copies.pool import SIDE, Member
+from lookalike.tasks.copies.results import CROPPED, EDITED, IDENTICAL_PIXELS, MIRRORED, RESIZED, TURNED
 from lookalike.tasks.copies.tolerance import COARSE_PHOTO, PHOTO, PLAIN_GROUND, SAME_TONE, agrees, writing_agrees
-
-IDENTICAL_BYTES, IDENTICAL_PIXELS, RESIZED = "identical bytes", "identical pixels", "resized or recompressed"
-CROPPED, TURNED, MIRRORED, EDITED, SIMILAR = "cropped", "turned", "mirrored", "edited", "similar"
 
 _PAGE_SIDE = 1280
 _WHOLE_LIKENESS = 0.9

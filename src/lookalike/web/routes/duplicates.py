@@ -1,21 +1,20 @@
 """Groups of copies, their export, and dismissals."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import APIRouter, Response
 
 from lookalike.sources.tables.writing import csv_text
+from lookalike.tasks.copies.results import COLUMNS, Group
 from lookalike.web.messages import Count, Received, Start, answer, download
-
-if TYPE_CHECKING:
-    from lookalike.tasks.copies.find import Group
 
 router = APIRouter()
 
 
-def _shortened(group: "Group", most: int) -> dict[str, Any]:
-    return group._replace(copies=group.copies[:most]).to_json() | {"total": len(group.copies)}
+def _shortened(group: Group, most: int) -> dict[str, Any]:
+    shown = group._replace(copies=group.copies[:most]).to_json()
+    return shown | {"total": len(group.copies), "spare_bytes": group.spare_bytes}
 
 
 @router.get("/duplicates")
@@ -24,14 +23,13 @@ def duplicates(
 ) -> Response:
     groups = call.site.groups(similar, fresh=not start)
     page = [_shortened(group, copies) for group in groups[start : start + count]]
-    return answer({"total": len(groups), "groups": page})
+    return answer({"total": len(groups), "spare": len(groups.spare), "spare_bytes": groups.spare_bytes, "groups": page})
 
 
 @router.get("/duplicates.csv")
 def export(call: Received, similar: bool = False) -> Response:
     groups = call.site.groups(similar, fresh=True)
-    rows = ((group.keep, copy.id, copy.kind, copy.score) for group in groups for copy in group.copies)
-    text = csv_text([("keep", "copy", "kind", "score"), *rows])
+    text = csv_text([COLUMNS, *groups.rows()])
     return download(os.fsencode(text), "duplicates.csv")
 
 

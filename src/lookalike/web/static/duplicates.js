@@ -5,13 +5,16 @@ import { $, card, counted, element } from "./dom.js";
 
 const nextSignal = latestOnly();
 
-function dimensions({ width, height, bytes }) {
-  const weight = bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB` : `${Math.ceil(bytes / 1e3)} kB`;
-  return `${width}×${height}${bytes ? `, ${weight}` : ""}`;
+function weight(bytes) {
+  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
+  return bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB` : `${Math.ceil(bytes / 1e3)} kB`;
 }
 
+const dimensions = ({ width, height, bytes }) => `${width}×${height}${bytes ? `, ${weight(bytes)}` : ""}`;
+
 function copyCard(group, copy) {
-  const figure = card(copy.id, { badge: copy.kind, lines: [dimensions(copy)] });
+  const verdict = `${copy.is_spare ? "Spare" : "Stays"}: ${copy.reason}`;
+  const figure = card(copy.id, { badge: copy.kind, lines: [dimensions(copy), verdict] });
   const button = element("button", {}, "Not a duplicate");
   button.onclick = async () => {
     const { dismissed } = await post("dismiss", { keep: group.keep, copy: copy.id, undo: figure.matches(".dismissed") });
@@ -36,12 +39,13 @@ async function showMore() {
   $("#more-groups").hidden = true;
   $("#export-duplicates").href = address("duplicates.csv", { similar });
   const start = $("#groups").children.length;
-  const { total, groups } = await get("duplicates", { similar, start }, { signal: nextSignal() });
+  const { total, spare, spare_bytes, groups } = await get("duplicates", { similar, start }, { signal: nextSignal() });
   $("#groups").append(...groups.map(groupPanel));
   $("#more-groups").hidden = start + groups.length >= total;
   $("#export-duplicates").hidden = !total;
   $("#duplicates-summary").textContent = total
-    ? `${counted(total, "group")}, each led by the best image to keep. No file is ever changed or deleted.`
+    ? `${counted(total, "group")}, each led by the best image to keep. ` +
+      `${counted(spare, "spare file")} can go with nothing lost, which frees ${weight(spare_bytes)}.`
     : "No duplicates: every image is the only one of its kind.";
 }
 
