@@ -3,6 +3,7 @@
 import numpy as np
 
 from lookalike.arrays import take
+from lookalike.methods.base import Selection
 
 
 class Memory:
@@ -43,7 +44,7 @@ class SplitCorpus(Memory):
 
 
 def search(method, collection, queries, k, parts=1):
-    return method.search(SplitCorpus(collection, parts), {method.extractors[0]: queries}, k)
+    return method.search(SplitCorpus(collection, parts), {method.extractors[0]: queries}, Selection(k))
 
 
 def as_lists(found):

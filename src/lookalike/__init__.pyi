@@ -23,3 +23,4 @@ from .progress import watch_progress as watch_progress
 from .tasks.judgements.aggregate import aggregate as aggregate
 from .tasks.search import Hit as Hit
 from .tasks.search import Results as Results
+from .threads import set_jobs as set_jobs

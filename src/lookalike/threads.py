@@ -8,17 +8,37 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain, islice
+from numbers import Integral
 from typing import Any, TypeVar
+
+from lookalike.errors import UsageError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
+_jobs: int | None = None
 _thread = threading.local()
+
+
+def set_jobs(count: int | None) -> None:
+    """Use at most this many cores from now on. None is the default: all that this process may use."""
+    global _jobs
+    if count is not None and (not isinstance(count, Integral) or count < 1):
+        raise UsageError(f"jobs must be a whole number of at least 1, not {count!r}")
+    _jobs = count
+
+
+def cores() -> int:
+    return min(_jobs, _allowed_cores()) if _jobs else _allowed_cores()
+
+
+@cache
+def _allowed_cores() -> int:
+    """Unlike the standard library's count, joblib's respects a container's quota."""
+    import joblib
+
+    return int(joblib.cpu_count())
 
 
 def _become_serial() -> None:
@@ -42,9 +62,9 @@ def serial() -> Iterator[None]:
 
 
 @cache
-def _pool(process: int) -> ThreadPoolExecutor:
+def _pool(process: int, size: int) -> ThreadPoolExecutor:
     # Keyed by process, as a forked child inherits the pool but not its threads.
-    return ThreadPoolExecutor(cores(), "lookalike", _become_serial)
+    return ThreadPoolExecutor(size, "lookalike", _become_serial)
 
 
 def in_order(
@@ -71,9 +91,9 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], ahea
     """
     rest = iter(items)
     first = list(islice(rest, 2))
-    if len(first) < 2 or is_serial():
+    if len(first) < 2 or is_serial() or cores() == 1:
         return map(function, chain(first, rest))
-    pool = _pool(os.getpid())
+    pool = _pool(os.getpid(), cores())
     return in_order(lambda item: pool.submit(function, item), Future.result, chain(first, rest), ahead * cores())
 
 

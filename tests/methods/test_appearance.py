@@ -5,12 +5,17 @@ import numpy as np
 import pytest
 from scipy.stats import kendalltau
 
+import lookalike
 from lookalike.arrays import join, take
 from lookalike.features.appearance import APPEARANCE
 from lookalike.methods.vectors import whitened
 from lookalike.methods.vectors.appearance import Appearance
 from lookalike.sources.picture import Picture
 from tests.split_corpus import assert_independent_of_parts_and_batches, search
+
+
+def score(a, b):
+    return lookalike.compare(a, b, "appearance").score
 
 
 def mosaics(count, seed=0):
@@ -49,8 +54,8 @@ def test_a_collection_of_copies_still_answers(collection):
 
 def test_compare():
     a, b = mosaics(2)
-    assert Appearance().compare(a, a) == 1
-    assert 0 < Appearance().compare(a, b) == Appearance().compare(b, a) < 1
+    assert score(a, a) == 1
+    assert 0 < score(a, b) == score(b, a) < 1
 
 
 def mean_tau(folder, ratings):

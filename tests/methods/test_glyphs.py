@@ -32,7 +32,7 @@ def test_segments_and_batches_change_nothing(method, collection, queries):
 @both_methods
 def test_a_longer_list_only_adds_to_a_shorter_one(method, collection, queries):
     whole = search(method, collection, queries, 250)
-    assert as_lists(search(method, collection, queries, 10)) == as_lists(hits.best(10) for hits in whole)
+    assert as_lists(search(method, collection, queries, 10)) == as_lists(hits.at(slice(10)) for hits in whole)
     for hits in whole:
         assert sorted(hits.positions) == list(range(250))
         assert (np.diff(hits.scores) <= 0).all()

@@ -1,10 +1,15 @@
 import numpy as np
 
+import lookalike
 from lookalike.features.strokes import STROKES
 from lookalike.methods.glyphs.strokes import Strokes
 from lookalike.sources.picture import Picture
 from tests.drawings import character, on_paper
 from tests.split_corpus import search
+
+
+def score(a, b):
+    return lookalike.compare(a, b, "strokes").score
 
 
 def test_a_slanted_scan_finds_its_letter():
@@ -17,6 +22,6 @@ def test_a_slanted_scan_finds_its_letter():
 
 def test_compare():
     a, b, blank = (Picture.of_array(character(text)) for text in "AB ")
-    assert Strokes().compare(a, a) == 1
-    assert 0 < Strokes().compare(a, b) == Strokes().compare(b, a) < 0.9
-    assert Strokes().compare(a, blank) is None
+    assert score(a, a) == 1
+    assert 0 < score(a, b) == score(b, a) < 0.9
+    assert score(a, blank) == 0

@@ -14,7 +14,7 @@ from lookalike.engine.index import report_skipped
 from lookalike.engine.snapshot import Snapshot
 from lookalike.errors import InputError
 from lookalike.features.base import Extractor
-from lookalike.methods.base import NO_HITS, Hits, Method
+from lookalike.methods.base import NO_HITS, Hits, Method, Selection
 from lookalike.sources.source import Given, Source, Stack, StackFile
 
 Result = TypeVar("Result")
@@ -56,7 +56,7 @@ def _search_batch(
     extracted = batch.extracted(method.extractors)
     found = [NO_HITS] * len(extracted.ids)
     if extracted.ids and len(snapshot):
-        found = method.search(snapshot, extracted.features, min(k, len(snapshot)))
+        found = method.search(snapshot, extracted.features, Selection(min(k, len(snapshot))))
     results = [(key, reduce(key, hits)) for key, hits in zip(extracted.ids, found, strict=True)]
     return results, extracted.skipped
 

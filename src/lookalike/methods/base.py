@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar, get_args
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar, get_args
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from lookalike import algorithms
 from lookalike.arrays import Array, Arrays
 from lookalike.errors import UsageError
 from lookalike.features.base import Extractor, Recipe
-
-if TYPE_CHECKING:
-    from lookalike.sources.picture import Picture
 
 Result = TypeVar("Result")
 Features = Mapping[Extractor, Arrays]
@@ -83,13 +80,54 @@ class Hits(NamedTuple):
     scores: Array
     details: Mapping[int, Mapping[str, Any]] = {}
 
-    def best(self, k: int, lower_is_better: bool = False) -> "Hits":
-        """The first k, best first and ties by id."""
-        order = np.lexsort((self.positions, self.scores if lower_is_better else -self.scores))[:k]
-        return Hits(self.positions[order], self.scores[order], self.details)
+    def at(self, places: Array | slice) -> "Hits":
+        return Hits(self.positions[places], self.scores[places], self.details)
+
+    def in_order(self, lower_is_better: bool = False) -> "Hits":
+        """Best first, and ties by id."""
+        return self.at(np.lexsort((self.positions, self.scores if lower_is_better else -self.scores)))
 
 
 NO_HITS = Hits(np.empty(0, np.int64), np.empty(0))
+
+
+class Selection(NamedTuple):
+    """The hits that a method must give: the best k of all images, and also the best k of those `within` a filter.
+
+    Methods that weigh a hit against its rivals thus see the same rivals with any filter, and give the same scores.
+    """
+
+    k: int
+    within: Array | None = None
+    """One bool for each position."""
+
+    def at_least(self, k: int) -> "Selection":
+        return self._replace(k=max(k, self.k))
+
+    def admits(self, positions: Array) -> Array:
+        return np.ones(len(positions), np.bool_) if self.within is None else self.within[positions]
+
+    def masks(self, part: Part) -> list[Array]:
+        """For each of the sets to take the best k of, which rows of the part are in it."""
+        return [part.live] if self.within is None else [part.live, part.live & self.within[part.positions]]
+
+    def best_rows(self, part: Part, scores: Array, lower_is_better: bool = False) -> list[Array]:
+        """For each line of `scores`, the selected rows of the part, in no order."""
+        best_columns = algorithms.kernels.topk.best_columns
+        overall, *admitted = (best_columns(scores, mask, self.k, lower_is_better) for mask in self.masks(part))
+        return list(map(np.union1d, overall, *admitted)) if admitted else overall
+
+    def best(self, hits: Hits, lower_is_better: bool = False) -> Hits:
+        """The selected hits, best first."""
+        hits = hits.in_order(lower_is_better)
+        if self.within is None:
+            return hits.at(slice(self.k))
+        is_admitted = self.within[hits.positions]
+        return hits.at((np.arange(len(is_admitted)) < self.k) | (is_admitted & (is_admitted.cumsum() <= self.k)))
+
+    def answer(self, selected: Hits) -> Hits:
+        """What the user is shown of a method's hits."""
+        return selected if self.within is None else selected.at(self.within[selected.positions])
 
 
 @dataclass(frozen=True)
@@ -127,7 +165,9 @@ class Method:
                 continue
             kind = parameter_type(setting.type)
             if kind in (int, float) and not isinstance(value, Integral if kind is int else Real):
-                raise UsageError(f"{setting.name} must be a{' whole' * (kind is int)} number, not {value!r}")
+                raise UsageError(
+                    f"{setting.name} must be {'a whole number' if kind is int else 'a number'}, not {value!r}"
+                )
             low, high = setting.metadata["low"], setting.metadata["high"]
             if (low is not None and not value >= low) or (high is not None and not value <= high):
                 bounds = f"at least {low}" if high is None else f"from {low} to {high}"
@@ -151,25 +191,9 @@ class Method:
     def layouts(self) -> tuple[Layout, ...]:
         return ()
 
-    def search(self, corpus: Corpus, queries: Features, k: int) -> list[Hits]:
-        """Each query's best k images. Images with no evidence are left out."""
+    def search(self, corpus: Corpus, queries: Features, selection: Selection) -> list[Hits]:
+        """Each query's selected hits, best first. Images with no evidence are left out."""
         raise NotImplementedError
-
-    def for_pair(self) -> "Method":
-        """The variant to use where the collection is just two images."""
-        return self
-
-    def for_prediction(self) -> "Method":
-        """The variant to use where many weighted neighbours stand in for the query. It needs no other features."""
-        return self
-
-    def compare(self, a: "Picture", b: "Picture") -> float | None:
-        """The score of a pair, for a method that needs no collection to give it."""
-        return None
-
-    def common_squares(self, a: "Picture", b: "Picture") -> tuple[Array, Array, Array] | None:
-        """For a submatrix measure: both matrices, and the side of the square at each cell of the first."""
-        return None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,17 +208,14 @@ class Measure(Method):
         """Floats of shape (queries, rows); NaN where there is no evidence."""
         raise NotImplementedError
 
-    def best_rows(self, part: Part, scores: Array, k: int) -> list[Array]:
-        return algorithms.kernels.topk.best_columns(scores, part.live, k, self.lower_is_better)
-
-    def scan(self, part: Part, queries: Any, k: int) -> list[Hits]:
+    def scan(self, part: Part, queries: Any, selection: Selection) -> list[Hits]:
         scores = self.score(part, queries)
-        best = self.best_rows(part, scores, k)
+        best = selection.best_rows(part, scores, self.lower_is_better)
         return [Hits(part.positions[rows], line[rows]) for line, rows in zip(scores, best, strict=True)]
 
-    def search(self, corpus: Corpus, queries: Features, k: int) -> list[Hits]:
-        partials = corpus.map(self.scan, self.encode(corpus, queries), k)
-        return [merged(pieces).best(k, self.lower_is_better) for pieces in zip(*partials, strict=True)]
+    def search(self, corpus: Corpus, queries: Features, selection: Selection) -> list[Hits]:
+        partials = corpus.map(self.scan, self.encode(corpus, queries), selection)
+        return [selection.best(merged(pieces), self.lower_is_better) for pieces in zip(*partials, strict=True)]
 
 
 def merged(pieces: Iterable[Hits]) -> Hits:

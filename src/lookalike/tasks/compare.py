@@ -1,6 +1,7 @@
 """The score of one pair of images, with any method, and the evidence behind it."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lookalike.arrays import Array
@@ -8,9 +9,23 @@ from lookalike.engine import searching
 from lookalike.engine.executors.base import Executor
 from lookalike.engine.index import Index
 from lookalike.engine.searching import Queries
+from lookalike.errors import UsageError
+from lookalike.features.own_vectors import OwnVectors
 from lookalike.features.summary import SUMMARY
 from lookalike.methods.base import Method, Traits
-from lookalike.methods.photos.verification import Correspondences, correspondences
+from lookalike.methods.combine.fusion import Fusion
+from lookalike.methods.glyphs.glyphs import Glyphs
+from lookalike.methods.glyphs.strokes import Strokes
+from lookalike.methods.matrices.base import MatrixMeasure
+from lookalike.methods.matrices.submatrix import Submatrix
+from lookalike.methods.photos.bov import Bov
+from lookalike.methods.photos.colour import Colour
+from lookalike.methods.photos.hamming import Hamming
+from lookalike.methods.photos.ldm import Ldm
+from lookalike.methods.photos.minhash import MinHash
+from lookalike.methods.photos.photos import Photos
+from lookalike.methods.photos.verification import Correspondences, Verified, correspondences
+from lookalike.methods.vectors.embedding import Nearest
 from lookalike.sources.picture import Picture
 from lookalike.sources.source import Given
 
@@ -40,8 +55,9 @@ class Comparison:
 
     def evidence(self) -> CommonSquares | Correspondences:
         """The common squares of a submatrix measure; for any other method, the verified correspondences."""
-        squares = self._method.common_squares(self.a, self.b)
-        return correspondences(self.a, self.b) if squares is None else CommonSquares(*squares)
+        if isinstance(self._method, Submatrix):
+            return CommonSquares(*self._method.common_squares(self.a, self.b))
+        return correspondences(self.a, self.b)
 
     def to_json(self) -> dict[str, Any]:
         return {"method": self.method, "score": self.score, "lower_is_better": self.lower_is_better}
@@ -51,11 +67,47 @@ def compare(a: Picture, b: Picture, method: Method) -> Comparison:
     def glyph_share() -> float:
         return sum(bool(SUMMARY.extract(picture)["is_glyph"][0]) for picture in (a, b)) / 2
 
-    method = method.adapted(Traits(None, lambda: [0, 1], glyph_share)).for_pair()
-    score = method.compare(a, b)
-    if score is None:
-        # The two images are the collection, and train whatever the method needs.
-        snapshot, (method,) = Index(Given([a, b]), None, Executor()).ready(method)
-        ((_, hits),) = searching.search(snapshot, method, Queries(snapshot, [0]), 2)
-        score = float(hits.scores[hits.positions == 1].sum())
+    method = _for_pair(method.adapted(Traits(None, lambda: [0, 1], glyph_share)))
+    score = _of_matrices(a, b, method) if isinstance(method, MatrixMeasure) else _by_search(a, b, method)
     return Comparison(method.label, score, method.lower_is_better, a, b, method)
+
+
+def _for_pair(method: Method) -> Method:
+    """The method without the steps that need a collection: weights of words, short lists, and rival hits."""
+    match method:
+        case Bov():
+            return replace(method, uses_idf=False)
+        case Ldm():
+            return replace(method, exact=True)
+        case MinHash():
+            return replace(method, scores_all=True, threshold=0)
+        case Glyphs():
+            return Strokes()
+        case Fusion():
+            return replace(method, members=tuple(map(_for_pair, method.members)), is_pair=True)
+        case Verified():
+            return replace(method, inner=_for_pair(method.fused))
+        case Photos():
+            first = Verified(inner=_for_pair(Fusion(members=(Hamming(), Colour()))))
+            return replace(method, first=first, expands=False)
+        case Nearest(extractor=OwnVectors()):
+            raise UsageError("your own vectors belong to a collection, not to a pair of images")
+    return method
+
+
+def _of_matrices(a: Picture, b: Picture, method: MatrixMeasure) -> float:
+    """At the images' own sizes where the measure allows it, unlike in a search."""
+    first, second = method.matrices(a, b)
+    log = logging.getLogger("lookalike")
+    if method.size:
+        log.info("Resized both images to %d×%d", method.size, method.size)
+    elif first.shape[::-1] != a.size:
+        log.info("%s needs equal shapes: resized the first image to %d×%d", method.name, *b.size)
+    return method.pair(first, second)
+
+
+def _by_search(a: Picture, b: Picture, method: Method) -> float:
+    """The two images are the collection, and train whatever the method needs."""
+    snapshot, (method,) = Index(Given([a, b]), None, Executor()).ready(method)
+    ((_, hits),) = searching.search(snapshot, method, Queries(snapshot, [0]), 2)
+    return float(hits.scores[hits.positions == 1].sum())

@@ -15,7 +15,7 @@ from lookalike.engine import searching
 from lookalike.engine.searching import Queries
 from lookalike.engine.snapshot import Snapshot
 from lookalike.errors import InputError, UsageError
-from lookalike.methods.base import Hits, Method
+from lookalike.methods.base import Hits, Method, Selection
 
 _TIMED_QUERIES = 64
 _SEED = 0
@@ -92,8 +92,8 @@ def _seconds_per_query(snapshot: Snapshot, method: Method, queries: Queries, k: 
     sample = Queries(queries.images, queries.keys[:_TIMED_QUERIES]).extracted(method.extractors)
     if not sample.ids:
         return float("nan")
-    k = min(k, len(snapshot))
-    method.search(snapshot, {each: take(rows, np.arange(1)) for each, rows in sample.features.items()}, k)
+    selection = Selection(min(k, len(snapshot)))
+    method.search(snapshot, {each: take(rows, np.arange(1)) for each, rows in sample.features.items()}, selection)
     start = time.perf_counter()
-    method.search(snapshot, sample.features, k)
+    method.search(snapshot, sample.features, selection)
     return (time.perf_counter() - start) / len(sample.ids)

@@ -6,7 +6,7 @@ from lookalike.algorithms.vectors import cosine, shortlist
 def test_candidates_hold_the_nearest_live_rows():
     vectors = cosine.directions(np.random.default_rng(0).standard_normal((3000, 31)))["vectors"]
     live = np.arange(len(vectors)) % 3 > 0
-    found = shortlist.Shortlister(shortlist.build(vectors), live).candidates(vectors[:30], 100)
+    found = shortlist.Shortlister(shortlist.build(vectors)).candidates(vectors[:30], 100, live)
     nearest = np.where(live, vectors[:30].astype(float) @ vectors.T, -np.inf).argmax(axis=1)
     for rows, best in zip(found, nearest, strict=True):
         assert len(rows) == 100
@@ -16,5 +16,5 @@ def test_candidates_hold_the_nearest_live_rows():
 
 def test_fewer_live_rows_than_wanted():
     vectors = cosine.directions(np.random.default_rng(0).standard_normal((100, 8)))["vectors"]
-    (rows,) = shortlist.Shortlister(shortlist.build(vectors), np.arange(100) < 3).candidates(vectors[:1], 50)
+    (rows,) = shortlist.Shortlister(shortlist.build(vectors)).candidates(vectors[:1], 50, np.arange(100) < 3)
     assert rows.tolist() == [0, 1, 2]

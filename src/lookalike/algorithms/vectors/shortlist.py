@@ -33,12 +33,12 @@ def build(vectors: Array) -> Array:
 
 
 class Shortlister:
-    def __init__(self, stored: Array, live: Array) -> None:
+    def __init__(self, stored: Array) -> None:
         self._index = faiss.deserialize_index(stored)
-        self._live = None if live.all() else faiss.IDSelectorBitmap(np.packbits(live, bitorder="little"))
 
-    def candidates(self, queries: Array, count: int) -> list[Array]:
-        """For each query, up to `count` live rows, in ascending order."""
+    def candidates(self, queries: Array, count: int, allowed: Array) -> list[Array]:
+        """For each query, up to `count` of the `allowed` rows, in ascending order."""
+        selector = None if allowed.all() else faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))
         with faiss_on_this_thread():
-            _, found = self._index.search(_in_pairs(queries), count, params=faiss.SearchParameters(sel=self._live))
+            _, found = self._index.search(_in_pairs(queries), count, params=faiss.SearchParameters(sel=selector))
         return [np.sort(rows[rows >= 0]) for rows in found]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from lookalike import algorithms
 from lookalike.features.base import Extractor
 from lookalike.features.strokes import STROKES
-from lookalike.methods.base import Corpus, Features, Hits, Method
+from lookalike.methods.base import Corpus, Features, Hits, Method, Selection
 from lookalike.methods.glyphs.strokes import Strokes
 
 # Fixed, so that the first results do not depend on how many are asked for.
@@ -24,12 +24,9 @@ class Glyphs(Method):
     def extractors(self) -> tuple[Extractor, ...]:
         return (STROKES,)
 
-    def search(self, corpus: Corpus, queries: Features, k: int) -> list[Hits]:
-        found = Strokes().search(corpus, queries, max(k, SHORT_LIST))
-        return [_reranked(corpus, hits).best(k) for hits in found]
-
-    def for_pair(self) -> Method:
-        return Strokes()
+    def search(self, corpus: Corpus, queries: Features, selection: Selection) -> list[Hits]:
+        found = Strokes().search(corpus, queries, selection.at_least(SHORT_LIST))
+        return [selection.best(_reranked(corpus, hits)) for hits in found]
 
 
 def _reranked(corpus: Corpus, hits: Hits) -> Hits:

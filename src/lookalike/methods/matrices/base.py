@@ -1,6 +1,5 @@
 """What the measures on matrices share: their size, levels and alignment, and the score of a pair."""
 
-import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
@@ -64,12 +63,3 @@ class MatrixMeasure(Measure):
             for shape, picture in zip(shapes, (a, b), strict=True)
         )
         return first, second
-
-    def compare(self, a: "Picture", b: "Picture") -> float:
-        first, second = self.matrices(a, b)
-        log = logging.getLogger("lookalike")
-        if self.size:
-            log.info("Resized both images to %d×%d", self.size, self.size)
-        elif first.shape[::-1] != a.size:
-            log.info("%s needs equal shapes: resized the first image to %d×%d", self.name, *b.size)
-        return self.pair(first, second)

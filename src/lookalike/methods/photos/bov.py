@@ -3,7 +3,7 @@
 Word w weighs (n_wd / n_d) · log(N / n_w) in image d, where n_w counts the live images that hold w.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,7 @@ from lookalike import algorithms
 from lookalike.arrays import Array, Arrays, offsets_of
 from lookalike.features.base import Extractor
 from lookalike.features.local import LOCAL
-from lookalike.methods.base import Corpus, Features, Layout, Measure, Method, Part, parameter
+from lookalike.methods.base import Corpus, Features, Layout, Measure, Part, parameter
 from lookalike.methods.photos.words import WORDS_HELP, vocabulary, word_counts
 
 
@@ -43,9 +43,6 @@ class Bov(Measure):
     @property
     def layouts(self) -> tuple[Layout, ...]:
         return (WordCounts(LOCAL, vocabulary(self.words)),)
-
-    def for_pair(self) -> Method:
-        return replace(self, uses_idf=False)
 
     def _holders(self, part: Part) -> Array:
         """How many live images hold each word."""

@@ -9,7 +9,7 @@ from lookalike import algorithms, threads
 from lookalike.arrays import Array, Arrays, join
 from lookalike.features.base import Extractor
 from lookalike.features.local import LOCAL
-from lookalike.methods.base import Corpus, Features, Hits, Layout, Measure, Part, parameter
+from lookalike.methods.base import Corpus, Features, Hits, Layout, Measure, Part, Selection, parameter
 from lookalike.methods.photos.words import Vocabulary, projected
 
 # A signature tells descriptors apart only within a word that many share.
@@ -81,14 +81,14 @@ class Hamming(Measure):
         visits = partial(self._visits, corpus.model(VOCABULARY), queries[LOCAL])
         return join(list(threads.parallel_map(visits, (False, True)[: 1 + self.mirrors])))
 
-    def scan(self, part: Part, queries: Arrays, k: int) -> list[Hits]:
+    def scan(self, part: Part, queries: Arrays, selection: Selection) -> list[Hits]:
         votes = algorithms.local.inverted.signature_votes(queries, part[SIGNATURES], _VOTES, len(part.live))
         votes *= part.remember("scales", lambda: _scales(part[LOCAL]))
         direct, mirrored = np.split(votes, 2) if self.mirrors else (votes, np.zeros_like(votes))
         scores = np.maximum(direct, _MIRROR_SHARE * mirrored)
         scores[scores == 0] = np.nan
         found = []
-        for line, own, rows in zip(scores, direct, self.best_rows(part, scores, k), strict=True):
+        for line, own, rows in zip(scores, direct, selection.best_rows(part, scores), strict=True):
             flipped = part.positions[rows[line[rows] > own[rows]]].tolist()
             found.append(Hits(part.positions[rows], line[rows], dict.fromkeys(flipped, _MIRRORED)))
         return found

@@ -3,7 +3,7 @@
 A vote is the neighbour's margin over the k-th, once an image, and the sum is divided by √(n_q · n_d).
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import pairwise
 
@@ -14,7 +14,7 @@ from lookalike.arrays import Array, Arrays, chunked
 from lookalike.features import local
 from lookalike.features.base import Extractor
 from lookalike.features.local import LOCAL
-from lookalike.methods.base import Corpus, Features, Hits, Layout, Method, Part, Trainer, parameter
+from lookalike.methods.base import Corpus, Features, Hits, Layout, Method, Part, Selection, Trainer, parameter
 from lookalike.methods.photos.words import fit_projection, projected
 
 _PIECE = 1 << 15
@@ -62,9 +62,6 @@ class Ldm(Method):
     def layouts(self) -> tuple[Layout, ...]:
         return () if self.exact else (CODES,)
 
-    def for_pair(self) -> Method:
-        return replace(self, exact=True)
-
     def _neighbours(self, part: Part, queries: Array) -> tuple[Array, ...]:
         """For each descriptor: squared distances, and the positions and feature counts of their images."""
         features = part[LOCAL]
@@ -88,13 +85,13 @@ class Ldm(Method):
         distances, rows = map(np.concatenate, zip(*found, strict=True))
         return distances, part.positions[rows], np.diff(features["offsets"])[rows]
 
-    def search(self, corpus: Corpus, queries: Features, k: int) -> list[Hits]:
+    def search(self, corpus: Corpus, queries: Features, selection: Selection) -> list[Hits]:
         offsets, descriptors = queries[LOCAL]["offsets"], queries[LOCAL]["descriptors"]
         vectors = local.values(descriptors) if self.exact else projected(descriptors, corpus.model(QUANTISERS))
         merge = partial(algorithms.local.neighbours.nearest_of, k=self.nearest)
         # Neighbours are merged over all segments before they vote, as a margin needs the true k-th.
         columns = reduce(lambda *pair: merge(pair), corpus.map(self._neighbours, vectors))
-        return [self._votes(*(each[a:b] for each in columns)).best(k) for a, b in pairwise(offsets)]
+        return [selection.best(self._votes(*(each[a:b] for each in columns))) for a, b in pairwise(offsets)]
 
     def _votes(self, squares: Array, positions: Array, counts: Array) -> Hits:
         distances = np.sqrt(squares.clip(0), dtype=np.float64) / (local.NORM if self.exact else _PROJECTED_NORM)

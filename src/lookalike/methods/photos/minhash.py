@@ -1,7 +1,7 @@
 """`minhash`: the Jaccard similarity of sets of visual words, for the images that share a sketch (Chum et al.)."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,7 @@ from lookalike.arrays import Array, Arrays
 from lookalike.errors import UsageError
 from lookalike.features.base import Extractor
 from lookalike.features.local import LOCAL
-from lookalike.methods.base import Corpus, Features, Layout, Measure, Method, Part, parameter
+from lookalike.methods.base import Corpus, Features, Layout, Measure, Part, parameter
 from lookalike.methods.photos.words import WORDS_HELP, vocabulary, word_counts
 
 _USUAL_SKETCHES, _MAX_SKETCHES, _MAX_SIZE = 512, 4096, 16
@@ -69,9 +69,6 @@ class MinHash(Measure):
         if count > _MAX_SKETCHES:
             raise UsageError(f"that recall needs {count:,} sketches, over the limit of {_MAX_SKETCHES:,}")
         return (Sketches(LOCAL, vocabulary(self.words), size, count),)
-
-    def for_pair(self) -> Method:
-        return replace(self, scores_all=True, threshold=0)
 
     def encode(self, corpus: Corpus, queries: Features) -> Arrays:
         return self.layouts[0].sets(queries[LOCAL], corpus.model(vocabulary(self.words)))

@@ -1,6 +1,6 @@
 """What `auto` picks for photos: `hamming` and `colour` fused, verified, and expanded by the verified hits."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +10,7 @@ from lookalike.arrays import Array, Arrays
 from lookalike.features.base import Extractor
 from lookalike.features.strokes import STROKES
 from lookalike.features.thumbnails import THUMBNAILS
-from lookalike.methods.base import NO_HITS, Corpus, Features, Hits, Layout, Measure, Method, Part
+from lookalike.methods.base import NO_HITS, Corpus, Features, Hits, Layout, Measure, Method, Part, Selection
 from lookalike.methods.combine.fusion import SHORT_LIST, Fusion, summed
 from lookalike.methods.photos.colour import Colour
 from lookalike.methods.photos.hamming import Hamming
@@ -50,11 +50,11 @@ class StrayGlyphs(Measure):
     def score(self, part: Part, queries: Arrays) -> Array:
         return algorithms.vectors.cosine.cosines(queries, part[self.extractors[0]])
 
-    def search(self, corpus: Corpus, queries: Features, k: int) -> list[Hits]:
+    def search(self, corpus: Corpus, queries: Features, selection: Selection) -> list[Hits]:
         energies = queries[self.extractors[0]]["energies"]
         if not energies.any():
             return [NO_HITS] * len(energies)
-        return super().search(corpus, queries, k)
+        return super().search(corpus, queries, selection)
 
 
 _EXPANSION = Fusion(members=(Hamming(mirrors=False), Colour()))
@@ -81,19 +81,16 @@ class Photos(Method):
     def layouts(self) -> tuple[Layout, ...]:
         return self.first.layouts
 
-    def for_pair(self) -> Method:
-        return replace(self, first=Verified(inner=Fusion(members=(Hamming(), Colour())).for_pair()), expands=False)
-
-    def search(self, corpus: Corpus, queries: Features, k: int) -> list[Hits]:
-        found = self.first.lists(corpus, queries, k, max(k, SHORT_LIST))
+    def search(self, corpus: Corpus, queries: Features, selection: Selection) -> list[Hits]:
+        found = self.first.lists(corpus, queries, selection)
         if self.expands:
             found = [_expanded(corpus, hits) for hits in found]
-        return [hits._replace(scores=hits.scores / (hits.scores + _HALF_SURE)).best(k) for hits in found]
+        return [selection.best(hits._replace(scores=hits.scores / (hits.scores + _HALF_SURE))) for hits in found]
 
 
 def _expanded(corpus: Corpus, hits: Hits) -> Hits:
     """A view too far from the query may be near a verified one. Sure hits get full support, and keep their order."""
-    verified = [position for position in hits.best(SHORT_LIST).positions.tolist() if position in hits.details]
+    verified = [position for position in hits.in_order().positions[:SHORT_LIST].tolist() if position in hits.details]
     if not verified:
         return hits
     has_enough = len(verified) >= ENOUGH
@@ -105,7 +102,7 @@ def _expanded(corpus: Corpus, hits: Hits) -> Hits:
         # The best hit is often the query itself, which has nothing to add.
         seeds = np.array(verified[1 : 1 + _EXPANSIONS] or verified)
         features = {extractor: corpus.take(extractor, seeds) for extractor in _EXPANSION.extractors}
-        for found in _EXPANSION.search(corpus, features, SHORT_LIST):
+        for found in _EXPANSION.search(corpus, features, Selection(SHORT_LIST)):
             others = ~np.isin(found.positions, sure)
             pieces.append(Hits(found.positions[others], found.scores[others].clip(0, _MOST_SUPPORT) / len(seeds)))
     return summed(pieces)

@@ -12,7 +12,7 @@ from lookalike.features import local
 from lookalike.features.base import Extractor
 from lookalike.features.local import LOCAL
 from lookalike.features.summary import SUMMARY
-from lookalike.methods.base import Corpus, Features, Hits, Layout, Method, Traits
+from lookalike.methods.base import Corpus, Features, Hits, Layout, Method, Selection, Traits
 from lookalike.methods.combine.fusion import Fusion
 
 if TYPE_CHECKING:
@@ -100,11 +100,8 @@ class Verified(Method):
     def adapted(self, traits: Traits) -> Method:
         return replace(self, inner=self.inner.adapted(traits))
 
-    def for_pair(self) -> Method:
-        return replace(self, inner=self._fused.for_pair())
-
     @property
-    def _fused(self) -> Method:
+    def fused(self) -> Fusion:
         """Evidence is added on the scale of a fusion."""
         return self.inner if isinstance(self.inner, Fusion) else Fusion(members=(self.inner,))
 
@@ -116,22 +113,23 @@ class Verified(Method):
     def layouts(self) -> tuple[Layout, ...]:
         return self.inner.layouts
 
-    def search(self, corpus: Corpus, queries: Features, k: int) -> list[Hits]:
-        return [hits.best(k) for hits in self.lists(corpus, queries, k, k)]
+    def search(self, corpus: Corpus, queries: Features, selection: Selection) -> list[Hits]:
+        return [selection.best(hits) for hits in self.lists(corpus, queries, selection)]
 
-    def lists(self, corpus: Corpus, queries: Features, k: int, length: int) -> list[Hits]:
-        """At least `length` hits in no order, verified far enough for the best k."""
-        found = self._fused.search(corpus, queries, max(length, _LONGEST_LIST))
+    def lists(self, corpus: Corpus, queries: Features, selection: Selection) -> list[Hits]:
+        """All hits that have evidence, in no order, verified far enough for the selection."""
+        found = self.fused.evidence(corpus, queries, selection)
         verifiers = (Verifier(_row(queries[LOCAL], row), size) for row, size in enumerate(queries[SUMMARY]["size"]))
-        return [_verified(corpus, *pair, max(k, ENOUGH)) for pair in zip(verifiers, found, strict=True)]
+        pairs = zip(verifiers, found, strict=True)
+        return [_verified(corpus, verifier, hits.in_order(), selection) for verifier, hits in pairs]
 
 
-def _verified(corpus: Corpus, verifier: Verifier, hits: Hits, wanted: int) -> Hits:
+def _verified(corpus: Corpus, verifier: Verifier, hits: Hits, selection: Selection) -> Hits:
     """Goes on down the list for as long as it finds the query there, and more hits are wanted."""
     scores = hits.scores.copy()
     details: dict[int, dict[str, Any]] = {}
     start, stop, ceiling = 0, _FIRST_BLOCK, np.inf
-    while len(block := hits.positions[start:stop]) and start < _LONGEST_LIST and len(details) < wanted:
+    while len(block := hits.positions[start:stop]) and start < _LONGEST_LIST:
         features, sizes = corpus.take(LOCAL, block), corpus.take(SUMMARY, block)["size"]
         hints = [hits.details.get(position, {}).get("mirrored", False) for position in block.tolist()]
         results = list(threads.parallel_map(partial(_check, verifier, features, sizes, hints), range(len(block))))
@@ -147,6 +145,10 @@ def _verified(corpus: Corpus, verifier: Verifier, hits: Hits, wanted: int) -> Hi
         if len(details) >= ENOUGH:
             # Hits that only a larger k verifies must not overtake these, or the best would depend on k.
             ceiling = np.sort(scores[:stop])[-len(details)]
+            is_admitted = selection.admits(hits.positions)
+            is_settled = np.isin(hits.positions, list(details)) & (scores >= ceiling)
+            if np.count_nonzero(is_settled & is_admitted) >= selection.k or not is_admitted[stop:_LONGEST_LIST].any():
+                break
         start, stop = stop, stop + _NEXT_BLOCK
     return Hits(hits.positions, scores, details)
 

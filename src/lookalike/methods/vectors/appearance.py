@@ -7,11 +7,10 @@ from lookalike import algorithms
 from lookalike.arrays import Array
 from lookalike.features.appearance import APPEARANCE
 from lookalike.features.base import Extractor
-from lookalike.methods.vectors.whitened import Whitened, comparable
+from lookalike.methods.vectors.whitened import Whitened
 
 if TYPE_CHECKING:
     from lookalike.algorithms.vectors.whitening import Whitening
-    from lookalike.sources.picture import Picture
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +25,3 @@ class Appearance(Whitened):
 
     def fit(self, sample: Array) -> "Whitening":
         return algorithms.vectors.whitening.fit(sample, algorithms.vectors.appearance.BLOCKS.values())
-
-    def compare(self, a: "Picture", b: "Picture") -> float | None:
-        first, second = (comparable(APPEARANCE.extract(picture), None) for picture in (a, b))
-        return float(algorithms.vectors.cosine.cosines(first, second).item())

@@ -14,7 +14,7 @@ from lookalike.features.base import Extractor
 from lookalike.features.neural.network import network_of
 from lookalike.features.own_vectors import OwnVectors, own_vectors
 from lookalike.features.summary import SUMMARY
-from lookalike.methods.base import Corpus, Features, Hits, Layout, Measure, Method, Part, Traits, parameter
+from lookalike.methods.base import Corpus, Features, Hits, Layout, Measure, Method, Part, Selection, Traits, parameter
 from lookalike.methods.vectors.whitened import Whitened
 from lookalike.sources.readers.vectors import Vectors
 
@@ -98,14 +98,6 @@ class Nearest(Measure):
     def layouts(self) -> tuple[Layout, ...]:
         return () if self.exact else (VectorCodes(self.extractor),)
 
-    def for_pair(self) -> Method:
-        if isinstance(self.extractor, OwnVectors):
-            raise UsageError("your own vectors belong to a collection, not to a pair of images")
-        return self
-
-    def for_prediction(self) -> Method:
-        return WhitenedNearest(plain=self)
-
     def encode(self, corpus: Corpus, queries: Features) -> tuple[Arrays, bool]:
         vectors = queries[self.extractor]
         if not vectors["vectors"].size:
@@ -129,20 +121,20 @@ class Nearest(Measure):
     def score(self, part: Part, queries: Arrays) -> Array:
         return algorithms.vectors.cosine.cosines(queries, part[self.extractor])
 
-    def scan(self, part: Part, queries: tuple[Arrays, bool], k: int) -> list[Hits]:
-        (vectors, is_large), count = queries, 2 * k + _SPARE_CANDIDATES
+    def scan(self, part: Part, queries: tuple[Arrays, bool], selection: Selection) -> list[Hits]:
+        (vectors, is_large), count = queries, 2 * selection.k + _SPARE_CANDIDATES
         # Gathering a row costs several times what scanning it does.
         if not is_large or len(part.live) < max(MIN_CODED_ROWS, 8 * count):
-            return super().scan(part, vectors, k)
+            return super().scan(part, vectors, selection)
         (codes,) = self.layouts
-        index = part.remember(codes, lambda: algorithms.vectors.shortlist.Shortlister(part[codes]["index"], part.live))
+        index = part.remember(codes, lambda: algorithms.vectors.shortlist.Shortlister(part[codes]["index"]))
+        shortlists = [index.candidates(vectors["vectors"], count, mask) for mask in selection.masks(part)]
         found = []
-        for query, rows in enumerate(index.candidates(vectors["vectors"], count)):
-            (scores,) = algorithms.vectors.cosine.cosines(
-                take(vectors, np.array([query])), take(part[self.extractor], rows)
-            )
-            has_score = ~np.isnan(scores)
-            found.append(Hits(part.positions[rows[has_score]], scores[has_score]).best(k))
+        for query, lists in enumerate(zip(*shortlists, strict=True)):
+            rows = np.unique(np.concatenate(lists))
+            candidates = take(part[self.extractor], rows)
+            (scores,) = algorithms.vectors.cosine.cosines(take(vectors, np.array([query])), candidates)
+            found.append(selection.best(Hits(part.positions[rows], scores).at(~np.isnan(scores))))
         return found
 
 

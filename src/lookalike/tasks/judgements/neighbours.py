@@ -1,5 +1,6 @@
 """The judged images that stand in for each new one. A new image that cannot be read has no entry."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from lookalike.arrays import Array
 from lookalike.engine import searching
 from lookalike.engine.index import Prepared
+from lookalike.methods.base import Method
+from lookalike.methods.combine.fusion import Fusion
+from lookalike.methods.vectors.embedding import Nearest, WhitenedNearest
 from lookalike.tasks.judgements.rank import Neighbour
 from lookalike.tasks.match import match
 from lookalike.tasks.search import NamedQueries
@@ -24,7 +28,7 @@ def nearest(ready: Prepared, queries: NamedQueries, is_judged: Array, count: int
     snapshot, names = ready.snapshot, queries.name_of()
     judged = int(np.count_nonzero(is_judged))
     # Who asks for a number of neighbours gets those that a search finds.
-    method = ready.method if count else ready.method.for_prediction()
+    method = ready.method if count else _for_prediction(ready.method)
     count = count or max(1, min(judged - 1, int(4 * judged**0.5), _MOST_NEIGHBOURS))
     matches: dict[Any, list[Neighbour]] = {}
     for key, hits in searching.search(snapshot, method, queries.queries, count + 1 + len(snapshot) - judged):
@@ -39,3 +43,13 @@ def nearest(ready: Prepared, queries: NamedQueries, is_judged: Array, count: int
             rows = zip(snapshot.ids(positions), scores.tolist(), weights.tolist(), strict=False)
             matches[names[key]] = [Neighbour(*row) for row in rows]
     return matches
+
+
+def _for_prediction(method: Method) -> Method:
+    """The variant for many weighted neighbours. It needs no other features than the method itself."""
+    match method:
+        case Nearest():
+            return WhitenedNearest(plain=method)
+        case Fusion():
+            return replace(method, members=tuple(map(_for_prediction, method.members)))
+    return method
