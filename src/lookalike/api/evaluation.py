@@ -15,7 +15,7 @@ from lookalike.errors import InputError
 from lookalike.methods.registry import MethodLike, methods_named
 from lookalike.sources.source import Given, Stack
 from lookalike.tasks import evaluate as evaluating
-from lookalike.tasks.labels import Labels, labels_of
+from lookalike.tasks.labels import Labels, labels_of, spelled_as
 from lookalike.tasks.search import Images, check_count
 
 
@@ -61,7 +61,7 @@ def evaluate(
     else:
         asked = outside.queries
         assert not isinstance(asked.images, Snapshot)
-        wanted = labels_of(asked.images, asked.keys, query_labels, "--query-labels")
+        wanted = spelled_as(labels_of(asked.images, asked.keys, query_labels, "--query-labels"), known)
     places = evaluating.at_most(np.flatnonzero(np.isin(wanted, known) | (classes is None)), max_queries)
     asked = Queries(asked.images, [asked.keys[place] for place in places])
     return [

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 COLLECTION_HELP = "a folder of images, an IDX file or a .npy file"
 QUERIES_HELP = "an image, a folder of images, an IDX file or a .npy file"
 _PREFIX = "parameter_"
-_ROLES = ("winner", "loser", "count", "tie", "judge", "image", "score", "rank")
+_ROLES = ("winner", "loser", "left", "right", "count", "tie", "judge", "image", "score", "rank", "wins", "losses")
 
 
 def flag_of(setting: Field[Any]) -> str:
@@ -77,11 +77,16 @@ def add_judging(parser: ArgumentParser) -> None:
     group.add_argument("--judges", metavar="SUBSET", help="all (default), strong, weak, or names joined by commas")
     group.add_argument("--time-limit", metavar="SECONDS", type=float, default=5.0, help="for the search (default: 5)")
     for role in _ROLES:
-        group.add_argument(f"--{role}-column", metavar="NAME", help=f"the heading of the {role} column")
+        several = "; or several, joined by commas, where * stands for any text" if role in ("score", "rank") else ""
+        group.add_argument(f"--{role}-column", metavar="NAME", help=f"the heading of the {role} column{several}")
+    marks = "what the winner column holds beside a left and a right image: marks such as 0,1 or 1,2,0, or `names`"
+    group.add_argument("--choices", metavar="LEFT,RIGHT[,TIE]", help=marks)
 
 
 def judging(options: Namespace) -> dict[str, Any]:
-    columns = {role: name for role in _ROLES if (name := getattr(options, f"{role}_column"))}
+    columns = {role: name for role in _ROLES if (name := getattr(options, f"{role}_column")) is not None}
+    if options.choices is not None:
+        columns["choices"] = options.choices
     return {"judges": options.judges, "time_limit": options.time_limit, "columns": columns or None}
 
 

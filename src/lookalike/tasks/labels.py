@@ -1,8 +1,9 @@
 """The labels of a collection's images: folder names, the label file beside a stack, or a given file or list."""
 
+import logging
 import os
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from lookalike.arrays import Array
 from lookalike.errors import InputError
 from lookalike.sources.readers.stacks import is_stack_file, label_file, read_array
 from lookalike.sources.source import Folder, PathLike, Source, StackFile
-from lookalike.sources.tables.table import read_mapping_with_lines
+from lookalike.sources.tables.cells import with_one_spelling
+from lookalike.sources.tables.mappings import label_key, read_mapping_with_lines
 from lookalike.tasks.judgements.names import Names
 
 Labels = PathLike | Mapping[Any, Any] | Sequence[Any] | Array
@@ -34,7 +36,7 @@ def labels_of(source: Source, ids: Sequence[Any], given: Labels | None, flag: st
         if path.is_file() and is_stack_file(path):
             given = read_array(path)
         else:
-            given, lines = read_mapping_with_lines(path, _COLUMNS)
+            given, lines = _read_table(path)
     if isinstance(given, Mapping):
         by_number = dict(zip(Names(ids, []).numbers(given, where, lines).tolist(), given.values(), strict=True))
         for number, id in enumerate(ids):
@@ -49,3 +51,19 @@ def labels_of(source: Source, ids: Sequence[Any], given: Labels | None, flag: st
     if values.dtype.kind == "f" and (values == values.round()).all():
         values = values.astype(np.int64)
     return (values.ravel()[np.asarray(ids, np.intp)] if is_by_row else values.ravel()).astype(str)
+
+
+def _read_table(path: Path) -> tuple[dict[str, str], Mapping[str, int]]:
+    labels, lines = read_mapping_with_lines(path, _COLUMNS)
+    notes: list[str] = []
+    classes = with_one_spelling(list(labels.values()), "Labels", notes, label_key)
+    for note in notes:
+        logging.getLogger("lookalike").info(note)
+    return dict(zip(labels, classes, strict=True)), lines
+
+
+def spelled_as(labels: Iterable[Any], known: Array) -> Array:
+    """Labels from elsewhere, in the spelling that they have among the `known` ones."""
+    exact = set(known.tolist())
+    spellings = {label_key(label): label for label in sorted(exact)}
+    return np.array([text if text in exact else spellings.get(label_key(text), text) for text in map(str, labels)])

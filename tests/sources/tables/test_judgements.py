@@ -6,7 +6,7 @@ from scipy import sparse
 
 from lookalike.errors import InputError, LookalikeError, UsageError
 from lookalike.sources.tables.judgements import read_judgements
-from lookalike.sources.tables.table import read_mapping
+from lookalike.sources.tables.mappings import read_mapping_with_lines
 from lookalike.tasks.judgements.aggregate import aggregate, wins
 
 # Each of these says a > b twice, and b > c and a > c once.
@@ -73,8 +73,8 @@ def test_assumptions_are_noted(tmp_path):
         ("image,score,rank\na,1,1\n", "line 1: ambiguous columns: .* 'score' or 'rank'"),
         ("judge,image,charm,wit\nx,a,1,1\n", "line 1: ambiguous columns: .* 'charm' or 'wit'"),
         ("winner,count\na,1\n", "line 1: no column holds the loser"),
-        ("image,score\na,1\n\nb,n/a\n", "line 4: 'n/a' in the column 'score' is not a number"),
-        ("image,score\na,1\nb,\n", "line 3: the column 'score' is empty"),
+        ("image,score\na,1\n\nb,good\n", "line 4: 'good' in the column 'score' is not a number"),
+        ("image,score\na,1\n,2\n", "line 3: the column 'image' is empty"),
         ("image,score\na,3,5\n", "line 2: more cells"),
         ("image,rank\na,1\na,2\n", "line 3: 'a' was already judged on line 2"),
         ("who,image,score\nx,a,1\ny,a,2\n", "line 3: .* name the judge column if 'who'"),
@@ -123,7 +123,7 @@ def test_damaged_files_give_a_result_or_a_one_line_error(tmp_path):
             start = chance.randrange(len(content) + 1)
             content[start : start + chance.choice([0, 0, 1, 5])] = chance.choice([b"", *pieces])
         path.write_bytes(content)
-        for reader in (aggregate, lambda path: read_mapping(path, ["loser", "score"])):
+        for reader in (aggregate, lambda path: read_mapping_with_lines(path, ["loser", "score"])):
             try:
                 reader(path)
             except LookalikeError as error:

@@ -4,7 +4,13 @@ import pytest
 
 from lookalike.errors import InputError
 from lookalike.sources.tables import table as tables
-from lookalike.sources.tables.table import Table, read_mapping, spreadsheet_safe
+from lookalike.sources.tables.cells import spreadsheet_safe
+from lookalike.sources.tables.mappings import read_mapping_with_lines
+from lookalike.sources.tables.table import Table
+
+
+def read_mapping(path, names):
+    return read_mapping_with_lines(path, names)[0]
 
 
 def mapping(tmp_path, content):

@@ -35,3 +35,14 @@ def test_names_as_people_write_them(name, number):
 def test_names_that_do_not_fit(names, message):
     with pytest.raises(InputError, match=f"t, line 9: {message}"):
         NAMES.numbers(names, "t", dict.fromkeys(names, 9))
+
+
+def test_a_name_from_another_system_keeps_its_capitals():
+    names = Names(["The\u0301.jpg", "the\u0301.jpg"], [])
+    assert names.numbers(["thé.jpg", "Thé.jpg"], "t", {}).tolist() == [1, 0]
+
+
+def test_bytes_that_are_not_utf8_must_be_those_of_a_file():
+    assert Names(["th\udce9.jpg"], []).numbers(["th\udce9.jpg"], "t", {}).tolist() == [0]
+    with pytest.raises(InputError, match=r"unknown image .* not UTF-8"):
+        Names(["thé.jpg"], []).numbers(["th\udce9.jpg"], "t", {})

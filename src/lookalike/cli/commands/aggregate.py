@@ -6,7 +6,7 @@ from lookalike.cli.output import add_output, check_not_input, is_for_people, pri
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("judgements", help="a table of votes, ratings or ranks, or a PrefLib file")
+    parser.add_argument("judgements", help="votes, ratings or ranks: CSV, PrefLib, or a workbook[#sheet=NAME]")
     parser.add_argument("--images", metavar="FOLDER", help="the judged images, for the pictures of --html")
     add_output(parser, html=True)
     shared.add_judging(parser)

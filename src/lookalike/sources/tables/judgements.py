@@ -14,9 +14,14 @@ import numpy as np
 
 from lookalike.arrays import Array, offsets_of
 from lookalike.errors import InputError
-from lookalike.sources.tables.judgement_columns import EXAMPLE, Columns, unused
+from lookalike.sources.tables.cells import with_one_spelling
+from lookalike.sources.tables.files import Workbook, cell_text, read_file
+from lookalike.sources.tables.judgement_columns import EXAMPLE, Columns, Roles, option
+from lookalike.sources.tables.pairs import OWN_HEADER, has_votes, read_votes
+from lookalike.sources.tables.pairs import is_tie_column as is_tie_column
 from lookalike.sources.tables.preflib import is_preflib, parse_preflib
-from lookalike.sources.tables.table import Row, Table, parse_table, read_text, with_one_spelling
+from lookalike.sources.tables.ratings import is_tally, read_ratings
+from lookalike.sources.tables.table import Row, Table, parse_table
 
 MAX_ITEMS = 200_000
 MAX_MATRIX_ENTRIES = 10_000_000
@@ -24,10 +29,6 @@ MAX_COUNT = 1e15
 
 Id: TypeAlias = str | int
 Source: TypeAlias = "str | os.PathLike[str] | Judgements | Array | Iterable[Any]"
-
-_IS_TIE = dict.fromkeys(("1", "1.0", "true", "yes", "y", "x", "tie", "draw"), True) | dict.fromkeys(
-    ("0", "0.0", "false", "no", "n", ""), False
-)
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Judgements:
     lines: Mapping[Id, int] = field(default_factory=dict)  # where each item first occurs
     titles: Mapping[Any, str] = field(default_factory=dict)  # PrefLib's names of the alternatives
     notes: Sequence[str] = ()
+    has_exact_names: bool = True  # False for a file that people may have typed, or saved in another encoding
 
     def __post_init__(self) -> None:
         _check_size(self.source, len(self.items))
@@ -77,19 +79,17 @@ class Judgements:
 
 
 def read_judgements(source: Source, columns: Mapping[str, str | None] | None = None) -> Judgements:
-    """Read a table or PrefLib file, a square matrix W, or rows in memory.
+    """Read a table, a workbook or a PrefLib file, a square matrix W, or rows in memory.
 
     Rows are dictionaries, or sequences below a header row, or plain (winner, loser) tuples. `columns` maps
-    a role (winner, loser, count, tie, judge, image, score, rank) to the heading of its column.
+    a role (winner, loser, left, right, count, tie, judge, image, score, rank, wins, losses) to the heading of its
+    column, and "choices" to the marks for the left image, the right one and a tie.
     """
     finder = Columns(columns)
     if isinstance(source, Judgements):
         return source
     if isinstance(source, str | os.PathLike):
-        name, text = os.fspath(source), read_text(source)
-        if is_preflib(name, text):
-            return _from_preflib(name, text)
-        return _from_table(parse_table(name, text, finder.known, EXAMPLE), finder)
+        return _from_file(os.fspath(source), finder)
     if hasattr(source, "tocoo") or (isinstance(source, np.ndarray) and source.dtype.kind in "biuf"):
         return _from_matrix(source)
     if hasattr(source, "itertuples"):  # a pandas frame
@@ -103,6 +103,23 @@ def read_judgements(source: Source, columns: Mapping[str, str | None] | None = N
     return _from_table(Table.of("the rows", _rows_in_memory(rows, finder)), finder)
 
 
+def _from_file(source: str, finder: Columns) -> Judgements:
+    def fits(table: Table) -> bool:
+        if not all(map(finder.candidates(table.header).get, finder.named)):
+            return False
+        roles = Roles(table, finder)
+        return has_votes(roles) or bool(set(roles.with_numbers(roles.unexplained())) - set(roles.found["image"]))
+
+    content = read_file(source)
+    if isinstance(content, Workbook):
+        table = content.table(finder.known, EXAMPLE, fits)
+    elif is_preflib(source, content):
+        return _from_preflib(source, content)
+    else:
+        table = parse_table(source, content, finder.known, EXAMPLE)
+    return replace(_from_table(table, finder), has_exact_names=table.header == OWN_HEADER)
+
+
 def _check_size(source: str, size: int) -> None:
     if size > MAX_ITEMS:
         raise InputError(f"{source} has {size:,} items; the limit is {MAX_ITEMS:,}")
@@ -110,7 +127,7 @@ def _check_size(source: str, size: int) -> None:
 
 def _rows_in_memory(rows: list[Any], finder: Columns) -> Iterator[Row]:
     def text(row: Iterable[Any]) -> list[str]:
-        return ["" if cell is None else str(cell) for cell in row]
+        return list(map(cell_text, row))
 
     if all(isinstance(row, Mapping) for row in rows):
         keys = list({key: None for row in rows for key in row})
@@ -158,7 +175,8 @@ def _from_matrix(matrix: Any) -> Judgements:
     else:
         winners, losers = np.nonzero(matrix)
         counts = np.asarray(matrix)[winners, losers]
-    for bad in np.flatnonzero(~_is_count(counts))[:1]:
+    if not _is_count(counts).all():
+        bad = _is_count(counts).argmin()
         raise InputError(f"W[{winners[bad]}, {losers[bad]}] is {counts[bad]}, not from 0 to {MAX_COUNT:g}")
     return _from_pairs("the matrix", range(matrix.shape[0]), winners, losers, counts, winners == losers)
 
@@ -183,66 +201,70 @@ def _numbered(cells: Sequence[str]) -> tuple[list[str], Array]:
 
 
 def _from_table(table: Table, finder: Columns) -> Judgements:
-    roles, notes = finder.assign(table)
-    judges: list[str] = []
-    authors: Array = np.zeros(len(table.lines), np.int32)
-    if "judge" in roles:
-        judges, authors = _numbered(with_one_spelling(table.filled(roles["judge"]), "Judges", notes))
-    names = [table.filled(roles[role]) for role in ("winner", "loser", "image") if role in roles]
-    items, numbers = _numbered([name for column in names for name in column])
-    if "winner" in roles:
-        judgements = _from_votes(table, roles, items, *np.split(numbers, 2))
-    else:
-        judgements = _from_ratings(table, roles, items, numbers, authors)
-        authors = np.arange(len(judges))
-    lines = np.full(len(items), table.lines[-1])
-    np.minimum.at(lines, numbers, np.tile(table.lines, len(names)))
+    roles = Roles(table, finder)
+    judgements = _from_votes(roles) if has_votes(roles) and not is_tally(roles) else _from_ratings(roles)
+    return replace(judgements, notes=[*roles.all_notes(), *judgements.notes])
+
+
+def _first_lines(items: list[str], numbers: Array, lines: Array) -> dict[Id, int]:
+    firsts = np.full(len(items), lines.max())
+    np.minimum.at(firsts, numbers, lines)
+    return dict(zip(items, firsts.tolist(), strict=True))
+
+
+def _judges_among(names: Sequence[str] | None, count: int, notes: list[str]) -> tuple[list[str], Array]:
+    if names is None:
+        return [], np.zeros(count, np.int32)
+    return _numbered(with_one_spelling(names, "Judges", notes))
+
+
+def _from_votes(roles: Roles) -> Judgements:
+    table, *sides, is_tie = read_votes(roles)
+    count, judge = roles.take_if_there("count"), roles.take_if_there("judge")
+    items, numbers = _numbered(sides[0] + sides[1])
+    winners, losers = np.split(numbers, 2)
+    if len(rows := np.flatnonzero(winners == losers)):
+        raise table.error(table.lines[rows[0]], f"{items[winners[rows[0]]]!r} is both the winner and the loser")
+    counts = np.ones(len(winners)) if count is None else np.array(table.numbers(count))
+    if len(rows := np.flatnonzero(~_is_count(counts))):
+        raise table.error(table.lines[rows[0]], f"the count {counts[rows[0]]:g} is not from 0 to {MAX_COUNT:g}")
+    judges, authors = _judges_among(None if judge is None else table.words(judge), len(winners), roles.notes)
     return replace(
-        judgements,
+        _from_pairs(table.source, items, winners, losers, counts, np.array(is_tie)),
         judges=judges,
         authors=authors,
-        lines=dict(zip(items, lines.tolist(), strict=True)),
-        notes=[*notes, *judgements.notes],
+        lines=_first_lines(items, numbers, np.tile(table.lines, 2)),
     )
 
 
-def _from_votes(table: Table, roles: dict[str, int], items: list[str], *sides: Array) -> Judgements:
-    winners, losers = sides
-    for row in np.flatnonzero(winners == losers)[:1]:
-        raise table.error(table.lines[row], f"{items[winners[row]]!r} is both the winner and the loser")
-    counts = np.array(table.numbers(roles["count"])) if "count" in roles else np.ones(len(winners))
-    for row in np.flatnonzero(~_is_count(counts))[:1]:
-        raise table.error(table.lines[row], f"the count {counts[row]:g} is not from 0 to {MAX_COUNT:g}")
-    is_tie = np.zeros(len(winners), bool)
-    if "tie" in roles:
-        is_tie[:] = is_tie_column(table, roles["tie"])
-    return _from_pairs(table.source, items, winners, losers, counts, is_tie)
-
-
-def is_tie_column(table: Table, column: int) -> list[bool]:
-    cells = table.columns[column]
-    for cell in dict.fromkeys(cells):
-        if cell.casefold() not in _IS_TIE:
-            raise table.bad_cell(column, cell, "is not 0, 1, yes, no, true or false")
-    return [_IS_TIE[cell.casefold()] for cell in cells]
-
-
-def _from_ratings(table: Table, roles: dict[str, int], items: list[str], numbers: Array, authors: Array) -> Judgements:
-    is_ranked = "rank" in roles
-    scores = -np.array(table.numbers(roles["rank"])) if is_ranked else np.array(table.numbers(roles["score"]))
+def _from_ratings(roles: Roles) -> Judgements:
+    table, (lines, images, names, values, are_ranks) = roles.table, read_ratings(roles)
+    items, numbers = _numbered(images.tolist())
+    judges, authors = _judges_among(None if names is None else names.tolist(), len(numbers), roles.notes)
     keys = authors.astype(np.int64) * len(items) + numbers
     keys, firsts, entries = np.unique(keys, return_index=True, return_inverse=True)
     notes = []
     if len(repeats := np.flatnonzero(firsts[entries] != np.arange(len(entries)))):
-        line, name = table.lines[repeats[0]], items[numbers[repeats[0]]]
-        repeat = f"{name!r} was already judged on line {table.lines[firsts[entries[repeats[0]]]]}"
-        if "judge" not in roles and (others := unused(table, list(roles.values()))):
-            raise table.error(line, f"{repeat}; name the judge column if {table.header[others[0]]!r} is one")
-        if is_ranked:
+        line, name = lines[repeats[0]], items[numbers[repeats[0]]]
+        repeat = f"{name!r} was already judged on line {lines[firsts[entries[repeats[0]]]]}"
+        if names is None and (others := roles.unused()):
+            heading = table.header[others[0]]
+            advice = f"name the judge column if {heading!r} is one: {option('judge', heading)}"
+            raise table.error(line, f"{repeat}; {advice}")
+        if are_ranks:
             raise table.error(line, f"{repeat}; one judge gives an image one rank")
         notes.append(f"Repeated ratings are averaged: {len(repeats):,}, the first on line {line}.")
-    means = np.bincount(entries, scores) / np.bincount(entries)
+    means = np.bincount(entries, -values if are_ranks else values) / np.bincount(entries)
     lengths = np.bincount(keys // len(items))
-    members = (keys % len(items)).astype(np.int32)
-    weights = np.ones(len(lengths))
-    return Judgements(table.source, items, offsets_of(lengths), members, means, weights, notes=notes)
+    return Judgements(
+        table.source,
+        items,
+        offsets_of(lengths),
+        (keys % len(items)).astype(np.int32),
+        means,
+        np.ones(len(lengths)),
+        judges=judges,
+        authors=np.arange(len(judges)),
+        lines=_first_lines(items, numbers, lines),
+        notes=notes,
+    )

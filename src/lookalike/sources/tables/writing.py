@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lookalike.errors import UsageError
-from lookalike.sources.tables.table import spreadsheet_safe
+from lookalike.sources.tables.cells import spreadsheet_safe
 
 MAKER = "made by lookalike"
 _MARKED_BYTES = 4096

@@ -13,8 +13,9 @@ from lookalike.algorithms.kemeny.solver import Solution, solve, solve_scores
 from lookalike.algorithms.kemeny.tally import agreement_of, wins_of
 from lookalike.arrays import Array
 from lookalike.errors import InputError, UsageError
+from lookalike.sources.tables.cells import loosely, some
 from lookalike.sources.tables.judgements import Id, Judgements, Source, read_judgements
-from lookalike.sources.tables.table import loosely
+from lookalike.tasks.judgements.names import with_checked_names
 
 HALVES = ("strong", "weak")
 
@@ -51,13 +52,13 @@ def aggregate(
 ) -> Consensus:
     """The Kemeny-Young order: the one that overrules the fewest pairwise preferences.
 
-    `judgements` is a table or PrefLib file, a square matrix W, or rows. `judges` is "all", "strong" (the half
+    `judgements` is a table, workbook or PrefLib file, a square matrix W, or rows. `judges` is "all", "strong" (the half
     that agrees most with everyone's consensus), "weak" (the rest), or names. `columns` maps a role such as
     "score" to a heading. The search ends at a proof, or after `time_limit` seconds.
     """
     check_time_limit(time_limit)
     time_limit /= 2 if is_half(judges) else 1
-    chosen = select_judges(read_judgements(judgements, columns), judges, time_limit)
+    chosen = select_judges(with_checked_names(read_judgements(judgements, columns)), judges, time_limit)
     solution = consensus_of(chosen, time_limit)
     ranks = solution.ranks.tolist()
     return Consensus(
@@ -66,7 +67,7 @@ def aggregate(
         solution.lower_bound,
         solution.optimal,
         judges_agreement(chosen, solution.ranks),
-        [*chosen.notes, *_notes_on_spelling(chosen.items), *notes_on(solution, chosen.items)],
+        [*chosen.notes, *notes_on(solution, chosen.items)],
     )
 
 
@@ -137,11 +138,6 @@ def select_judges(judgements: Judgements, judges: str | Sequence[str] | None, ti
     return judgements.by(known[loosely(name)] for name in names)
 
 
-def some(names: Sequence[Id]) -> str:
-    """The first few names, for a message."""
-    return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
-
-
 def notes_on(solution: Solution, items: Sequence[Id]) -> list[str]:
     """What a reader of the order should know about its limits."""
     notes = []
@@ -159,9 +155,3 @@ def notes_on(solution: Solution, items: Sequence[Id]) -> list[str]:
         gap = solution.cost - solution.lower_bound
         notes.append(f"Not proven optimal within the time limit: the best order costs at most {gap:,.6g} less.")
     return notes
-
-
-def _notes_on_spelling(items: Sequence[Id]) -> list[str]:
-    firsts: dict[str, Id] = {}
-    alike = [item for item in items if isinstance(item, str) and firsts.setdefault(loosely(item), item) != item]
-    return [f"Names that are spelled like another are kept apart: {some(alike)}."] if alike else []

@@ -16,8 +16,9 @@ from scipy import sparse
 from lookalike.algorithms.kemeny.solver import Solution, solve, strengths_of
 from lookalike.arrays import Array
 from lookalike.errors import InputError, UsageError
+from lookalike.sources.tables.cells import loosely, some, with_one_spelling
 from lookalike.sources.tables.judgements import Id, Judgements, Source, read_judgements
-from lookalike.sources.tables.table import loosely, read_mapping_with_lines, with_one_spelling
+from lookalike.sources.tables.mappings import read_mapping_with_lines
 from lookalike.tasks.judgements.aggregate import (
     check_time_limit,
     consensus_of,
@@ -26,7 +27,6 @@ from lookalike.tasks.judgements.aggregate import (
     is_half,
     notes_on,
     select_judges,
-    some,
     wins,
 )
 from lookalike.tasks.judgements.names import Names
