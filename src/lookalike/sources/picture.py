@@ -96,7 +96,7 @@ class Picture:
 
     def _stored(self, side: int | None) -> Stored:
         if isinstance(self._source, Original):
-            return self._source.reader.decode(self._source, self._source.parts[self._page - 1], side)
+            return self._source.decode(self._page, side)
         return stored(self._source, side)
 
     @cached

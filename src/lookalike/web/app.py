@@ -17,6 +17,8 @@ from lookalike.errors import InputError, LookalikeError, UsageError
 from lookalike.limits import MAX_UPLOAD_BYTES
 from lookalike.methods.registry import MethodLike, method_named
 from lookalike.reports.templating import environment
+from lookalike.reports.thumbnails import Thumbnails
+from lookalike.sources.readers.registry import IMAGE_SUFFIXES
 from lookalike.sources.source import PathLike
 from lookalike.web.guard import Guard
 from lookalike.web.messages import answer
@@ -47,6 +49,7 @@ def create_app(
     # The framework's own pages of documentation load scripts from the network.
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.site = site
+    app.state.thumbnails = Thumbnails()
     app.add_middleware(Guard, token=token)
     for kind in (LookalikeError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _as_error)
@@ -54,7 +57,7 @@ def create_app(
         app.include_router(routes.router, prefix="/api")
     app.mount("/static", StaticFiles(packages=[("lookalike.web", "static"), ("lookalike.reports", "static")]))
     template = environment(PackageLoader("lookalike.web")).get_template("page.html")
-    page = template.render(name=site.name, max_upload_bytes=MAX_UPLOAD_BYTES)
+    page = template.render(name=site.name, max_upload_bytes=MAX_UPLOAD_BYTES, suffixes=",".join(IMAGE_SUFFIXES))
 
     @app.get("/")
     async def home() -> Response:

@@ -9,7 +9,7 @@ from fastapi import Depends, HTTPException, Query, Request, Response
 from lookalike.errors import InputError, UsageError
 from lookalike.limits import MAX_UPLOAD_BYTES, MAX_UPLOAD_PIXELS
 from lookalike.sources.picture import ImageId, Picture
-from lookalike.sources.readers.pixels import opened
+from lookalike.sources.readers.memory import pixel_limit
 from lookalike.sources.source import Folder, read_picture
 from lookalike.sources.tables.writing import json_text
 from lookalike.web.site import Site
@@ -57,14 +57,16 @@ class Call:
         return int(text) if not is_folder and text.isdecimal() and len(text) <= _MAX_DIGITS else text
 
     def picture(self) -> Picture:
-        """The image in the body, or else the one that `id` names. Not yet decoded."""
+        """The image in the body, or else the one that `id` names, which is not yet decoded."""
         if not self._upload:
             if "id" not in self._arguments:
                 raise UsageError("send an image as the body, or give `id`")
             return self.site.collection.picture(self.id("id"))
         try:
-            with opened(self._upload, MAX_UPLOAD_PIXELS):
-                return Picture(self._upload)
+            upload = Picture(self._upload)
+            with pixel_limit(MAX_UPLOAD_PIXELS):
+                _ = upload.pixels
+            return upload
         except InputError as error:
             raise InputError(f"cannot read the upload: {error}") from error
 

@@ -1,9 +1,10 @@
+import re
 import struct
 import zlib
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
 from lookalike import Collection
 from lookalike.errors import InputError
@@ -13,13 +14,10 @@ from lookalike.sources.source import read_picture
 from lookalike.sources.walk import IMAGE_SUFFIXES
 from tests.drawings import character
 from tests.indexing import best, encoded, photo, python, write_photos
+from tests.sources.readers.comparing import distance
 
 WIDE = photo(0).crop((0, 0, 128, 80))
 GREY = np.asarray(WIDE.convert("L"))
-
-
-def distance(a, b):
-    return np.abs(np.asarray(a, float) - np.asarray(b, float)).mean()
 
 
 def in_lab(image):
@@ -115,6 +113,27 @@ def test_half_a_file_is_refused(format):
     whole = encoded(WIDE, format)
     with pytest.raises(InputError, match=r"damaged|not an image"):
         read_picture(whole[: len(whole) // 2])
+
+
+JPEG_KINDS = [{}, {"progressive": True}, {"restart_marker_rows": 1}, {"optimize": True, "subsampling": 0}]
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS, ids=str)
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+def test_a_jpeg_may_lack_its_end_marker_but_nothing_more(mode, options):
+    whole = encoded(WIDE.convert(mode), "JPEG", **options)
+    for lost in (1, 2):
+        assert np.array_equal(Picture(whole[:-lost]).decode(32)[0], Picture(whole).decode(32)[0])
+    markers = [found.start() for found in re.finditer(rb"\xff[\xc4\xd0-\xd7\xda]", whole)]
+    for length in [len(whole) - 8, len(whole) * 4 // 5, *markers, *(start + 2 for start in markers)]:
+        with pytest.raises(InputError):
+            Picture(whole[:length]).decode(32)
+
+
+def test_a_png_with_a_long_history_is_read():
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", "<edit/>" * 500_000, zip=True)
+    assert np.array_equal(Picture(encoded(WIDE.copy(), pnginfo=text)).pixels, WIDE)
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")

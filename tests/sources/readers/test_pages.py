@@ -10,10 +10,7 @@ from PIL import ExifTags, Image
 from lookalike.errors import AccessError, InputError
 from lookalike.sources.picture import Picture, content_digest, pages_of
 from tests.indexing import encoded, photo
-
-
-def distance(a, b):
-    return np.abs(np.asarray(a, float) - np.asarray(b, float)).mean()
+from tests.sources.readers.comparing import distance
 
 
 def write_pages(path, seeds, **options):

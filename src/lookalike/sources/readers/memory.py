@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from lookalike.errors import InputError
 from lookalike.limits import MAX_DECODING_BYTES, MAX_PIXELS
@@ -42,13 +43,28 @@ class Budget:
 
 
 _budgets: dict[int, Budget] = {}
+_pixel_limit = ContextVar("pixel_limit", default=MAX_PIXELS)
 
 
-def check_pixels(size: tuple[int, int], limit: int = MAX_PIXELS) -> None:
+@contextmanager
+def pixel_limit(limit: int) -> Iterator[None]:
+    """A lower limit for what this thread decodes inside the block."""
+    token = _pixel_limit.set(limit)
+    try:
+        yield
+    finally:
+        _pixel_limit.reset(token)
+
+
+def too_many_pixels(image: str) -> InputError:
+    return InputError(f"{image} is over the limit of {_pixel_limit.get() // 1_000_000} megapixels")
+
+
+def check_pixels(size: tuple[int, int]) -> None:
     if min(size) < 1:
         raise InputError("the image has no pixels")
-    if size[0] * size[1] > limit:
-        raise InputError(f"{size[0]}×{size[1]} pixels is over the limit of {limit // 1_000_000} megapixels")
+    if size[0] * size[1] > _pixel_limit.get():
+        raise too_many_pixels(f"{size[0]}×{size[1]} pixels")
 
 
 @contextmanager

@@ -9,12 +9,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lookalike.caching import cached
 from lookalike.errors import AccessError, InputError
-from lookalike.limits import MAX_IMAGE_BYTES, MAX_PAGES
-from lookalike.sources.readers.registry import FIRST_BYTES, Reader, reader_of
+from lookalike.limits import MAX_PAGES
+from lookalike.sources.readers.registry import FIRST_BYTES, RAW, TIFF, Reader, reader_of, reading_errors
+
+if TYPE_CHECKING:
+    from lookalike.sources.readers.pixels import Stored
 
 File = io.BytesIO | io.BufferedReader
 
@@ -69,15 +72,14 @@ class Original:
     def at(path: str | Path) -> "Original":
         """Refuses what is no image by its first bytes. Errors give the reason without the path."""
         file = OnDisk.now(os.path.abspath(path))
-        if file.length > MAX_IMAGE_BYTES:
-            raise InputError(f"the file is over the limit of {MAX_IMAGE_BYTES >> 30} GB")
         if file.length < _SMALL_BYTES:
             with _access(), open(path, "rb", buffering=0) as small:
                 start = small.read(FIRST_BYTES)
                 if not reader_of(start).has_pages:
                     return Original(start + small.readall())
         original = _remembered(file) if file.is_settled else Original(file)
-        _ = original.reader
+        if file.length > original.reader.most_bytes:
+            raise InputError(f"the file is over the limit of {original.reader.most_bytes >> 20:,} MB")
         return original
 
     @contextmanager
@@ -101,7 +103,10 @@ class Original:
 
     @cached
     def reader(self) -> Reader:
-        return reader_of(self.read(FIRST_BYTES))
+        reader = reader_of(self.read(FIRST_BYTES))
+        with reading_errors():
+            is_raw = reader is TIFF and TIFF.code.is_raw(self)
+        return RAW if is_raw else reader
 
     @cached
     def digest(self) -> bytes:
@@ -117,6 +122,9 @@ class Original:
         if len(parts) > MAX_PAGES:
             raise InputError(f"the file is over the limit of {MAX_PAGES:,} pages")
         return parts
+
+    def decode(self, page: int, side: int | None) -> "Stored":
+        return self.reader.decode(self, self.parts[page - 1], side)
 
     def page_digest(self, page: int) -> bytes:
         return self.digest if page == 1 else content_digest(self.digest + b"#page=%d" % page)

@@ -18,7 +18,7 @@ from PIL import Image
 
 from lookalike.errors import AccessError, InputError
 from lookalike.limits import MAX_DECODING_BYTES, MAX_PAGE_SECONDS
-from lookalike.sources.readers.memory import room_for
+from lookalike.sources.readers.memory import check_pixels, room_for
 from lookalike.sources.readers.original import Original
 from lookalike.sources.readers.pixels import Stored, fitted
 from lookalike.threads import cores
@@ -35,6 +35,7 @@ def parts(original: Original) -> range:
 def decode(original: Original, part: int, side: int | None) -> Stored:
     with _borrowed(original) as worker:
         size, image_pixels = worker.ask("measure", *_document(original), part)
+        check_pixels(size)
         wanted = fitted(size, side)
         with room_for(wanted, _PAGE_COST, side, min(image_pixels * _IMAGE_COST, MAX_DECODING_BYTES // 2)):
             return Stored(Image.frombytes("RGB", wanted, worker.ask("render", *wanted)), size)

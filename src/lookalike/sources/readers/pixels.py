@@ -14,10 +14,10 @@ from lookalike.arrays import Array
 from lookalike.errors import InputError
 from lookalike.limits import MAX_PIXELS
 from lookalike.sources.readers.colour import in_srgb
-from lookalike.sources.readers.memory import check_pixels
+from lookalike.sources.readers.memory import check_pixels, too_many_pixels
 from lookalike.sources.readers.registry import FIRST_BYTES, HEIC, reader_of, reading_errors
 
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000", "PSD")
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -27,6 +27,8 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+FOURTEEN_BITS = 16383
+_BAND_VALUES = 1 << 18
 _SIDEWAYS = (5, 6, 7, 8)
 _GREY_MODES = ("1", "L", "LA", "La")
 
@@ -36,7 +38,7 @@ if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
 warnings.filterwarnings("ignore", f".*exceeds limit of {MAX_PIXELS} ", Image.DecompressionBombWarning)
-warnings.filterwarnings("ignore", ".*(EXIF|Truncated File Read|Metadata Warning)", UserWarning, "PIL")
+warnings.filterwarnings("ignore", ".*(EXIF|Truncated File Read|Metadata Warning|Skipping tag)", UserWarning, "PIL")
 
 
 class Stored(NamedTuple):
@@ -78,7 +80,7 @@ def _heif_format() -> tuple[str, ...]:
 
 
 @contextmanager
-def opened(data: bytes | IO[bytes], max_pixels: int = MAX_PIXELS) -> Iterator[Image.Image]:
+def opened(data: bytes | IO[bytes]) -> Iterator[Image.Image]:
     """The image in a file that Pillow reads, not yet decoded. Any failure inside the block is an `InputError`."""
     file = io.BytesIO(data) if isinstance(data, bytes) else data
     reader = reader_of(file.read(FIRST_BYTES))
@@ -89,8 +91,8 @@ def opened(data: bytes | IO[bytes], max_pixels: int = MAX_PIXELS) -> Iterator[Im
         except UnidentifiedImageError:
             raise InputError(f"damaged image, or a kind of {reader.name} that cannot be read") from None
         except Image.DecompressionBombError:
-            raise InputError(f"the image is over the limit of {max_pixels // 1_000_000} megapixels") from None
-        check_pixels(image.size, max_pixels)
+            raise too_many_pixels("the image") from None
+        check_pixels(image.size)
         yield image
 
 
@@ -124,22 +126,24 @@ def fitted(size: tuple[int, int], side: int | None) -> tuple[int, int]:
 
 def of_samples(samples: Array, mode: str) -> Image.Image:
     """From (height, width, channels) of any depth. Channels beyond those of `mode` are left out."""
-    colours = len(mode.removesuffix("A"))
-    if mode == "CMYK" and samples.dtype == np.uint16:
-        # Little ink is a pale picture, and no sign of a smaller range.
-        samples = (samples >> 8).astype(np.uint8)
-    levels = to_8_bit(samples[..., :colours])
+    colours = samples[..., : len(mode.removesuffix("A"))]
+    is_16_bit = samples.dtype.kind == "u" and samples.itemsize == 2
+    # Little ink is a pale picture, and no sign of a smaller range.
+    if is_16_bit and (mode == "CMYK" or (mode.startswith("RGB") and colours.max() > FOURTEEN_BITS)):
+        levels = np.right_shift(colours, 8, out=np.empty(colours.shape, np.uint8), casting="unsafe")
+    else:
+        levels = to_8_bit(colours)
     if mode.endswith("A"):
-        levels = np.dstack([levels, to_8_bit(samples[..., colours])])
+        levels = np.dstack([levels, to_8_bit(samples[..., colours.shape[2]])])
     return Image.frombytes(mode, (samples.shape[1], samples.shape[0]), np.ascontiguousarray(levels).data)
 
 
 def pixel_cost(image: Image.Image) -> int:
     """The most bytes a pixel that `stored` holds at one time, the decoded image included."""
     if _is_deep(image):
-        return 16
+        return 7 if image.mode.startswith("I;16") else 13
     if image.has_transparency_data:
-        return 14
+        return 9 if image.mode in ("LA", "RGBA") else 13
     return {"L": 1, "1": 2, "RGB": 4, "P": 5}.get(image.mode, 8)
 
 
@@ -155,8 +159,11 @@ def _opaque_8_bit(image: Image.Image) -> Image.Image:
         return ImageCms.buildTransform(lab, srgb, "LAB", "RGB").apply(image)
     is_grey = image.mode in _GREY_MODES
     if image.has_transparency_data:
-        return _flattened(image.convert("LA" if is_grey else "RGBA"))
-    mode = "L" if is_grey else "RGB"
+        return _flattened(_in_mode(image, "LA" if is_grey else "RGBA"))
+    return _in_mode(image, "L" if is_grey else "RGB")
+
+
+def _in_mode(image: Image.Image, mode: str) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)
 
 
@@ -166,7 +173,7 @@ def _flattened(image: Image.Image) -> Image.Image:
     visible = image.convert("L").histogram(alpha.point(lambda value: 255 * (value >= 32)))
     is_white_ink = sum(visible[200:]) > 0.98 * sum(visible)
     flat = Image.new(image.mode[:-1], image.size, "black" if is_white_ink else "white")
-    flat.paste(image.convert(flat.mode), mask=alpha)
+    flat.paste(image, mask=alpha)
     return flat
 
 
@@ -180,18 +187,33 @@ def to_8_bit(values: Array) -> Array:
     if values.dtype == np.uint8:
         return values
     is_fraction = values.dtype.kind in "fb"
-    with np.errstate(over="ignore", invalid="ignore"):
-        values = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
-    low, high = float(values.min()), float(values.max())
-    scales = (1, 255, 1023, 4095, 16383, 65535)[0 if is_fraction else 1 :]
+    # In bands of rows, as a large image in floats would take many times its own memory.
+    step = max(1, _BAND_VALUES * len(values) // values.size)
+    bands = [slice(start, start + step) for start in range(0, len(values), step)]
+    ranges = [(float(band.min()), float(band.max())) for band in (_finite(values[rows]) for rows in bands)]
+    low, high = min(ranges)[0], max(top for _, top in ranges)
+    scales = (1, 255, 1023, 4095, FOURTEEN_BITS, 65535)[0 if is_fraction else 1 :]
     # Resampled floats overshoot their range a little.
     slack = 0.25 * is_fraction
     white = next((scale for scale in scales if high <= scale * (1 + slack)), high)
     is_squeezed = 0 < high - low < white / 16 and (is_fraction or white > 255)
-    if low < -slack * white or is_squeezed:
+    is_stretched = low < -slack * white or is_squeezed
+    if is_stretched:
         # Halved, as the whole span may not fit the type.
-        values /= 2
-        values -= low / 2
         white = (high - low) / 2 or 1
-    values *= 255 / white
-    return np.rint(values.clip(0, 255, out=values), out=values).astype(np.uint8)
+    levels = np.empty(values.shape, np.uint8)
+    for rows in bands:
+        band = _finite(values[rows])
+        if is_stretched:
+            band /= 2
+            band -= low / 2
+        band *= 255 / white
+        levels[rows] = np.rint(band.clip(0, 255, out=band), out=band)
+    return levels
+
+
+def _finite(values: Array) -> Array:
+    """A copy in 32-bit floats, with 0 for what is not a finite number."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        floats = values.astype(np.float32)
+    return np.nan_to_num(floats, copy=False, posinf=0, neginf=0) if values.dtype.kind == "f" else floats

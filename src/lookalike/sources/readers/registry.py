@@ -7,9 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from lookalike.errors import AccessError, InputError
+from lookalike.limits import MAX_HELD_BYTES, MAX_IMAGE_BYTES
 
 if TYPE_CHECKING:
     from lookalike.sources.readers.original import Original
@@ -25,7 +27,7 @@ class Reader:
 
     `start` is a regular expression for the first bytes. `module`, in this folder, is imported when it is needed. It has
     `decode(original, part, side)`, and with `has_pages` also `parts(original)`: a number that locates each page.
-    `extra` is the extra that installs `package`.
+    `extra` is the extra that installs `package`. `most_bytes` is lower where the decoder holds the whole file.
     """
 
     name: str
@@ -36,6 +38,7 @@ class Reader:
     has_pages: bool = False
     extra: str | None = None
     package: str | None = None
+    most_bytes: int = MAX_IMAGE_BYTES
 
     def recognises(self, first_bytes: bytes) -> bool:
         return re.match(self.start, first_bytes, re.DOTALL) is not None
@@ -48,6 +51,10 @@ class Reader:
     def how_to_install(self) -> str:
         return f"{self.name} needs the {self.extra} extra: pip install {self.package}"
 
+    @property
+    def code(self) -> ModuleType:
+        return importlib.import_module(f"{__package__}.{self.module}")
+
     def check_installed(self) -> None:
         if not self.is_installed:
             raise InputError(self.how_to_install)
@@ -55,16 +62,14 @@ class Reader:
     def parts(self, original: "Original") -> Sequence[int]:
         if not self.has_pages:
             return (0,)
-        module = importlib.import_module(f"{__package__}.{self.module}")
         with reading_errors():
-            parts: Sequence[int] = module.parts(original)
+            parts: Sequence[int] = self.code.parts(original)
         return parts
 
     def decode(self, original: "Original", part: int, side: int | None) -> "Stored":
         self.check_installed()
-        module = importlib.import_module(f"{__package__}.{self.module}")
         with reading_errors():
-            stored: Stored = module.decode(original, part, side)
+            stored: Stored = self.code.decode(original, part, side)
         return stored
 
 
@@ -79,20 +84,37 @@ HEIC = Reader(
     "HEIC",
     _suffixes("heic heif hif"),
     rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)",
+    "heif",
+    version=2,
     extra="heic",
     package="pillow-heif",
+    most_bytes=MAX_HELD_BYTES,
+)
+
+# Most RAW files start as a TIFF does, and are told from one by their directories.
+RAW = Reader(
+    "Camera RAW",
+    _suffixes("3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw"),
+    rb"II\*\0....(CR\x02|IIII)|....ftypcrx |II....HEAPCCDR|FUJIFILM|IIR[OS]|MMOR|IIU\0|\0MRM",
+    "raw",
 )
 
 # The first that recognises a file reads it.
 READERS = (
     JPEG,
     Reader("PNG", _suffixes("png"), rb"\x89PNG\r\n\x1a\n"),
-    Reader("WebP", _suffixes("webp"), rb"RIFF....WEBP"),
-    Reader("AVIF", _suffixes("avif"), rb"....ftyp(avi[fs]|m[is]f1(....){1,8}avi[fs])"),
+    Reader("WebP", _suffixes("webp"), rb"RIFF....WEBP", most_bytes=MAX_HELD_BYTES),
+    Reader(
+        "AVIF", _suffixes("avif"), rb"....ftyp(avi[fs]|m[is]f1(....){1,8}avi[fs])", "heif", most_bytes=MAX_HELD_BYTES
+    ),
     HEIC,
     Reader("GIF", _suffixes("gif"), rb"GIF8[79]a"),
     Reader("BMP", _suffixes("bmp"), rb"BM"),
     Reader("PNM", _suffixes("pbm pgm ppm pnm"), rb"P[0-6fy]"),
+    Reader("JPEG XL", _suffixes("jxl"), rb"\xff\x0a|\0\0\0\x0cJXL ", "jpegxl", most_bytes=MAX_HELD_BYTES),
+    Reader("JPEG 2000", _suffixes("jp2 j2k j2c jpf jpx jpc"), rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ", "jpeg2000"),
+    Reader("Photoshop", _suffixes("psd"), rb"8BPS\0\x01", "photoshop"),
+    RAW,
     TIFF,
     PDF,
 )

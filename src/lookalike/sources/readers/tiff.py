@@ -4,6 +4,7 @@ import io
 import logging
 import struct
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,30 @@ from lookalike.limits import MAX_PAGES
 from lookalike.sources.readers.memory import room_for
 from lookalike.sources.readers.original import File, Original
 from lookalike.sources.readers.pixels import Stored, of_samples, opened, pixel_cost, stored, turned_back
+from lookalike.sources.readers.registry import RAW
 
 _REDUCED, _MASK = 1, 4
 _MIN_IS_WHITE, _MIN_IS_BLACK, _RGB, _CMYK = 0, 1, 2, 5
+_SENSOR_DATA = (32803, 34892)
+# A RAW file has the sensor's data among its first few directories.
+_RAW_DIRECTORIES = 8
 # A first image up to this long, before one of the same shape and at least twice as long, is that one's thumbnail.
 _THUMBNAIL_SIDE = 256
+_READ_BYTES = 1 << 22
 
 # It logs every oddity of a file, which would reach the terminal.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
+
+def is_raw(original: Original) -> bool:
+    """Whether this is a camera's RAW file. Most say so; the others have a camera's name, and only previews in sight."""
+    with original.open() as file:
+        directories = list(islice(_directories(file), _RAW_DIRECTORIES))
+    if any(tags.get(Tag.PhotometricInterpretation) in _SENSOR_DATA for tags in directories):
+        return True
+    # LibRaw would also take a deep grey scan for a sensor's data.
+    has_picture = any(_is_plain(tags) and not _is_lesser(tags) for tags in directories)
+    return not has_picture and any(Tag.Make in tags for tags in directories) and RAW.code.is_known(original)
 
 
 def parts(original: Original) -> list[int]:
@@ -42,8 +59,7 @@ def decode(original: Original, part: int, side: int | None) -> Stored:
         if 0 in _size(tags):
             raise InputError("damaged image (the page is missing)")
         page = _StartingAt(file, part)
-        is_plain = tags.get(Tag.PhotometricInterpretation) in (_MIN_IS_WHITE, _MIN_IS_BLACK, _RGB, _CMYK)
-        if is_plain and max(_numbers(tags, Tag.BitsPerSample), default=1) > 8:
+        if _is_plain(tags) and max(_numbers(tags, Tag.BitsPerSample), default=1) > 8:
             picture = _deep(page, side)
         else:
             picture = _shallow(page, tags, side)
@@ -70,9 +86,11 @@ def _deep(page: Any, side: int | None) -> Stored:
     with tifffile.TiffFile(page, name="page.tif") as file:
         image = file.pages.first
         size = (image.imagewidth, image.imagelength)
-        with room_for(size, image.samplesperpixel + 14, side, 2 * image.nbytes):
+        strip_bytes = 0 if image.is_contiguous else image.nbytes // max(1, len(image.dataoffsets))
+        cost = 17 if image.extrasamples or image.photometric == _CMYK else image.samplesperpixel + 4
+        with room_for(size, cost, side, image.nbytes + 2 * strip_bytes):
             # The axes are (planes, depth, height, width, interleaved samples).
-            samples = image.asarray(squeeze=False, maxworkers=1)[:, 0]
+            samples = image.asarray(squeeze=False, maxworkers=1, buffersize=_READ_BYTES)[:, 0]
             samples = samples[0] if len(samples) == 1 else np.moveaxis(samples[..., 0], 0, -1)
             mode = {_RGB: "RGB", _CMYK: "CMYK"}.get(image.photometric, "L")
             has_alpha = mode != "CMYK" and image.extrasamples[:1] in ((1,), (2,))
@@ -164,6 +182,10 @@ def _size(tags: Directory) -> tuple[int, int]:
 
 def _orientation(tags: Directory) -> int:
     return _number(tags, Tag.Orientation) or 1
+
+
+def _is_plain(tags: Directory) -> bool:
+    return tags.get(Tag.PhotometricInterpretation) in (_MIN_IS_WHITE, _MIN_IS_BLACK, _RGB, _CMYK)
 
 
 def _is_lesser(tags: Directory) -> bool:

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from lookalike.methods.registry import METHODS, summary_of
-from lookalike.reports.thumbnails import thumbnail
+from lookalike.reports.thumbnails import Thumbnails
 from lookalike.sources.picture import content_digest
 from lookalike.web.messages import Count, Received, Start, answer, integers_in
 
@@ -38,14 +38,15 @@ def images(call: Received, start: Start = 0, count: Count = 60) -> Response:
 
 @router.api_route("/thumbnail", methods=["GET", "POST"])
 def small_picture(
-    call: Received, side: Annotated[int, Query(ge=16, le=2048)] = 256, outline: str | None = None
+    request: Request, call: Received, side: Annotated[int, Query(ge=16, le=2048)] = 256, outline: str | None = None
 ) -> Response:
     numbers = [] if outline is None else integers_in(outline, "an outline", 8)
+    thumbnails: Thumbnails = request.app.state.thumbnails
     with call.site.decoding:
         picture = call.picture()
         tag = f'"{content_digest(picture.digest + repr((side, numbers)).encode()).hex()}"'
         if call.headers.get("if-none-match") == tag:
             return Response(status_code=304, headers={"ETag": tag})
-        small = thumbnail(picture, side, list(zip(numbers[::2], numbers[1::2], strict=True)))
+        small = thumbnails.of(picture, side, list(zip(numbers[::2], numbers[1::2], strict=True)))
     headers = {"ETag": tag, "X-Full-Size": "{},{}".format(*small.full_size)}
     return Response(small.content, headers=headers, media_type=small.media_type)
