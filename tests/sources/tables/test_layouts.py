@@ -17,12 +17,12 @@ ORDER = ["x.jpg", "y.jpg", "z.jpg"]
 WINS = [[0, 2, 1], [0, 0, 1], [0, 0, 0]]
 SAME_VOTES = [
     "judge,image,score/p,x.jpg,7/p,y.jpg,4/p,z.jpg,2/q,x.jpg,5/q,y.jpg,3/q,z.jpg,/q,w.jpg,NA/r,x.jpg,#N\\A/,,-",
-    "judge,image,score/p,x.jpg,70%/p,y.jpg,9.5 %/p,z.jpg,0/q,x.jpg,100%/q,y.jpg,3%",
+    "judge,image,score/P.,x.jpg,70%/p,y.jpg,9.5 %/p,z.jpg,0/q,x.jpg,100%/q,y.jpg,3%",
     "judge,image,score/p,x.jpg,7/p,y.jpg,4/p,z.jpg,2/q,x.jpg,5/q,y.jpg,3/Total,,21/Mean,x.jpg,6/Mean,z.jpg,2",
     "judge,trial,image,charm,comment/p,1,z.jpg,2,/p,2,y.jpg,4,odd/p,3,x.jpg,7,/q,1,x.jpg,5,/q,2,y.jpg,3,",
     "judge,image,Final rank/p,x.jpg,1/p,y.jpg,2/p,z.jpg,3/q,x.jpg,1/q,y.jpg,2",
     # A column for each judge
-    "image,p,q/x.jpg,7,5/y.jpg,4,3/z.jpg,2,",
+    "image,p,q/,-,-/x.jpg,\uff17\uff0e\uff15,5/y.jpg,4,3/z.jpg,2,",
     "No.,Photo,Category,Max,Ida,Comments/1,x.jpg,cat,7,5,/2,y.jpg,dog,4,3,2/3,z.jpg,cat,2,n\\a,",
     "image,p,q,Total/x.jpg,7,5,12/y.jpg,4,3,7/z.jpg,2,,2/Total,13,8,21/Average,4.3,4,7/SD,2.5,1.4,5",
     "image;p;q;Mean;SD;N/x.jpg;7;5,5;6,25;1;2/y.jpg;4;3;3,5;0,7;2/z.jpg;2;;2;;1/;13;8,5;11,75;;",

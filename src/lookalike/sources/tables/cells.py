@@ -12,6 +12,7 @@ _NUMBER_STYLES = {mark: re.compile(_NUMBER.format(mark=mark, group=group)) for m
 # As written by R, pandas, Excel, databases, SPSS and people.
 _NO_ANSWER = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", ".", "-", "--", "–", "—", "?"}
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
+_PLAIN_SIGNS = str.maketrans("\u2212\uff0d\uff0e\uff0c\uff05", "--.,%")  # the true minus, and the wide forms
 _ZERO_WIDTH = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
 
 
@@ -36,7 +37,7 @@ def is_no_answer(cell: str) -> bool:
 
 def number(cell: str, decimal_mark: str) -> float:
     """NaN where the cell is no number with that mark. 45% is 0.45."""
-    cell = re.sub(r"\s", " ", cell).replace("−", "-")
+    cell = re.sub(r"\s", " ", cell).translate(_PLAIN_SIGNS)
     if not _NUMBER_STYLES[decimal_mark].fullmatch(cell):
         return math.nan
     value = float(re.sub(rf"[^-+\deE{decimal_mark}]", "", cell).replace(",", "."))
@@ -54,8 +55,13 @@ def loosely(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
+def word_key(text: str) -> str:
+    """The same for the spellings of a judge or a group, with or without a full stop."""
+    return loosely(text).removesuffix(".")
+
+
 def with_one_spelling(
-    cells: Sequence[str], kind: str, notes: list[str], key: Callable[[str], str] = loosely
+    cells: Sequence[str], kind: str, notes: list[str], key: Callable[[str], str] = word_key
 ) -> list[str]:
     """Cells with the same `key` get the commonest of their spellings, with a note."""
     counts = Counter(cells)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from lookalike.sources.tables.cells import loosely
+from lookalike.sources.tables.cells import word_key
 from lookalike.sources.tables.files import Workbook, read_file, split_choice
 from lookalike.sources.tables.headings import IMAGE_NAMES, columns_called, columns_named, is_file_name
 from lookalike.sources.tables.table import Table, parse_table
@@ -12,7 +12,7 @@ from lookalike.sources.tables.totals import is_total
 
 def label_key(label: str) -> str:
     """Labels with one key are one class. A single letter keeps its case, as `A` and `a` are different glyphs."""
-    return label if len(label) == 1 else loosely(label)
+    return label if len(label) == 1 else word_key(label)
 
 
 def read_mapping_with_lines(

@@ -62,19 +62,23 @@ def read_ratings(roles: Roles) -> Ratings:
     judge = roles.take_if_there("judge")
     columns = _value_columns(roles, judge is not None)
     roles.use(*columns)
-    table = roles.table
+    table = _without_idle_rows(roles.table, [image] if judge is None else [image, judge], columns)
     if len(columns) > 1:
         headings = _proper_text(roles, [table.header[column] for column in columns])
         roles.notes.append(f"Each column is read as one judge: {some(headings)}.")
         return _answers(roles, table, columns, _down(table.filled(image)), _across(headings))
     if judge is not None:
         table = without_total_judges(table, judge, roles.notes)
-    # A row without an answer need not be complete.
-    unrated = {cell for cell in set(table.columns[columns[0]]) if is_no_answer(cell)}
-    rows = zip(table.columns[image], table.columns[columns[0]], strict=True)
-    table = table.only([bool(name) or cell not in unrated for name, cell in rows])
     judges = None if judge is None else _down(table.words(judge))
     return _answers(roles, table, columns, _down(table.filled(image)), judges)
+
+
+def _without_idle_rows(table: Table, needed: list[int], values: list[int]) -> Table:
+    """A row without an answer need not be complete."""
+    is_kept = [True] * len(table.lines)
+    for row in {row for column in needed for row, cell in enumerate(table.columns[column]) if not cell}:
+        is_kept[row] = not all(is_no_answer(table.columns[column][row]) for column in values)
+    return table.only(is_kept)
 
 
 def _down(cells: Sequence[str]) -> Array:
