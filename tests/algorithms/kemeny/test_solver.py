@@ -1,5 +1,7 @@
+from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 
+import highspy
 import numpy as np
 import pytest
 from scipy import sparse
@@ -74,3 +76,25 @@ def test_the_same_input_gives_the_same_order():
 def test_strengths_decide_only_what_the_votes_leave_open():
     wins = sparse.csr_array(([1.0, 1.0], ([0, 2], [1, 3])), (4, 4))
     assert solve(wins, 1, np.array([1.0, 0.0, 2.0, 3.0])).order.tolist() == [2, 3, 0, 1]
+
+
+def test_proofs_and_a_programs_own_threaded_solves_leave_each_other_alone(monkeypatch):
+    def own_solve():
+        solver = highspy.Highs()
+        solver.setOptionValue("output_flag", False)
+        solver.setOptionValue("threads", 2)
+        solver.addVar(0, 1)
+        solver.run()
+        return solver.getModelStatus() == highspy.HighsModelStatus.kOptimal
+
+    def proofs():
+        cases = (random_wins(seed, 17, whole=seed % 3 > 0) for seed in range(60))
+        return all(solve(sparse.csr_array(wins), 30).optimal for wins in cases)
+
+    cuts, lightest_cut = [], branching.lightest_cut
+    monkeypatch.setattr(branching, "lightest_cut", lambda *given: cuts.append(lightest_cut(*given)) or cuts[-1])
+    for steps in ([own_solve, proofs], [proofs, own_solve]):
+        with ThreadPoolExecutor(1) as program:
+            assert all(program.submit(step).result() for step in steps)
+    assert cuts, "no case needed branching"
+    assert all(is_cut is not None for is_cut, _ in cuts)

@@ -3,6 +3,9 @@
 That choice is a lower bound. While other cycles survive it, they are added and the choice is made again.
 """
 
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
 import highspy
 import numpy as np
 
@@ -38,10 +41,23 @@ def lightest_cut(graph: Graph, cycles: Cycles, start: Array, seconds: float) -> 
         solver.setOptionValue(name, value)
     solver.passModel(model)
     solver.setSolution(len(arcs), np.arange(len(arcs), dtype=np.int32), start[arcs].astype(np.float64))
-    solver.run()
-    if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-        is_timed_out = solver.getModelStatus() == highspy.HighsModelStatus.kTimeLimit
-        return None, unit * max(solver.getInfo().mip_dual_bound, 0.0) if is_timed_out else 0.0
+    status = _status_after_running(solver)
+    if status == highspy.HighsModelStatus.kTimeLimit:
+        return None, unit * max(solver.getInfo().mip_dual_bound, 0.0)
+    if status != highspy.HighsModelStatus.kOptimal:
+        logging.getLogger("lookalike").warning("HiGHS gave up on the proof: %s", solver.modelStatusToString(status))
+        return None, 0.0
     is_cut = np.zeros(len(graph.weights), bool)
     is_cut[arcs] = np.array(solver.getSolution().col_value) > 0.5
     return is_cut, float(graph.weights[is_cut].sum())
+
+
+def _status_after_running(solver: highspy.Highs) -> highspy.HighsModelStatus:
+    """On a new thread: a thread's first solve fixes how many threads HiGHS uses there, and any other count fails.
+
+    So a program's own solves, before or after ours, neither break ours nor are broken by it.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(solver.run).result()
+        thread.submit(solver.resetGlobalScheduler, False).result()
+    return solver.getModelStatus()
