@@ -1,6 +1,9 @@
 import json
+import logging
+import shutil
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +12,7 @@ from lookalike.algorithms.vectors.cosine import cosines, directions
 from lookalike.arrays import join
 from lookalike.errors import ModelError
 from lookalike.features.neural import runtimes
-from lookalike.features.neural.checkpoints import input_of
+from lookalike.features.neural.checkpoints import checkpoint_of, input_of
 from lookalike.features.neural.network import network_of
 from lookalike.methods.vectors.embedding import DEFAULT_MODEL
 from lookalike.sources.picture import Picture
@@ -37,8 +40,12 @@ def saved(folder, seed=0, **settings):
     return folder
 
 
-def in_torch(extractor, rows, device="cpu"):
-    return runtimes.on_gpu(extractor.checkpoint, extractor.side, device)(rows["pixels"])
+def in_torch(extractor, rows):
+    from lookalike.features.neural import device_worker, encoder
+
+    return device_worker.runner_on(encoder.Encoder(extractor.checkpoint.folder()), extractor.side, "cpu")(
+        rows["pixels"]
+    )
 
 
 def test_int8_stays_close_to_the_model_as_published():
@@ -73,7 +80,7 @@ def test_a_gpu_is_used_and_agrees_with_the_cpu(tmp_path):
     local = network(saved(tmp_path), device=None)
     rows = pixels(local, range(18))
     found = local.finish(rows)
-    assert torch.cuda.memory_allocated()
+    assert runtimes.on_device(local.checkpoint, local.side, None)
     assert cosines(found, directions(in_torch(local, rows))).diagonal().min() > 0.9999
     assert (found["vectors"][17] == local.finish(pixels(local, [17]))["vectors"]).all()
 
@@ -141,3 +148,93 @@ def test_offline_a_cached_model_works_and_another_fails_in_one_line(tmp_path, mo
     failed = python(*command, "--model", "nobody/absent")
     assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
     assert "cannot download the model nobody/absent" in failed.stderr
+
+
+# To PyTorch, "cpu:0" is the CPU. To us it is a device like any other, so it stands in for a GPU.
+SIMULATED_GPU = """
+import torch
+from lookalike.features.neural import device_worker, encoder
+torch.accelerator.current_accelerator = lambda check_available=False: "cpu:0" if check_available else None
+sound = device_worker.runner_on
+device_worker.runner_on = lambda *given: lambda pixels, run=sound(*given): {}
+device_worker.main()
+"""
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """`gpu(expression)`: PyTorch finds a device, whose vectors are that expression in `run` and `pixels`."""
+    monkeypatch.setattr(runtimes, "metadata", SimpleNamespace(version=lambda name: "2.13.0"))
+    return lambda expression: monkeypatch.setattr(runtimes, "_DEVICE_WORKER", ("-c", SIMULATED_GPU.format(expression)))
+
+
+def test_a_device_that_agrees_is_used_and_started_again_after_a_failure(tmp_path, gpu):
+    gpu("print('chatter') or (run(pixels) if len(pixels) != 3 else 1 / 0)")
+    local = network(saved(tmp_path), device=None)
+    rows = pixels(local, range(18))
+    run = runtimes.on_device(local.checkpoint, local.side, None)
+    with pytest.raises(ModelError, match="on the GPU: division by zero"):
+        run(rows["pixels"][:3])
+    assert run(rows["pixels"]) == pytest.approx(in_torch(local, rows), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("fault", "note"),
+    [
+        ("run(pixels[..., ::-1])", "on cpu:0, a probe image gets another vector"),
+        ("__import__('os')._exit(134)", "PyTorch's process ended"),
+    ],
+)
+def test_a_faulty_device_leaves_the_work_to_the_cpu(tmp_path, gpu, monkeypatch, caplog, fault, note):
+    gpu(fault)
+    monkeypatch.setattr(runtimes, "on_cpu", lambda *given: lambda pixels: np.ones((len(pixels), 4), np.float32))
+    local = network(saved(tmp_path), device=None)
+    with caplog.at_level(logging.WARNING, "lookalike"):
+        assert local.finish(pixels(local, [0]))["vectors"].shape == (1, 4)
+    assert "The CPU is used" in caplog.text
+    assert note in caplog.text
+
+
+@pytest.mark.parametrize("device", ["cpu", "cpu:0"])
+def test_pytorch_never_enters_the_process_that_may_load_faiss(tmp_path, device):
+    folder = write_photos(tmp_path / "photos", range(2))
+    script = f"""
+import sys, lookalike
+hits = lookalike.Collection(sys.argv[1]).search(sys.argv[1] + "/01.bmp", 1, "embedding", device={device!r})
+print(hits[0].id, "torch" in sys.modules)
+"""
+    assert python("-c", script, folder).stdout.split() == ["01.bmp", "False"]
+
+
+def test_a_cached_model_without_its_preprocessing_is_completed_or_refused(tmp_path, monkeypatch):
+    import huggingface_hub
+
+    commit, wanted = "c" * 40, {"size": 32, "image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+    repository = tmp_path / "models--some--model"
+    folder = saved(repository / "snapshots" / commit)
+    (folder / "preprocessor_config.json").unlink()
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(commit)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    # Without a network, the Hub's client hands back what the cache has.
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda name, **options: folder)
+    with pytest.raises(ModelError, match=r"preprocessor_config\.json"):
+        checkpoint_of("some/model", None)
+
+    def download(name, revision, **options):
+        (repository / "snapshots" / revision / "preprocessor_config.json").write_text(json.dumps(wanted))
+        return folder
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert input_of(checkpoint_of("some/model", None).folder()) == (32, [0.5] * 3, [0.5] * 3)
+
+
+def test_a_local_model_must_have_all_its_weights_and_is_told_of_assumed_means(tmp_path, caplog):
+    (saved(tmp_path) / "preprocessor_config.json").unlink()
+    checkpoint_of(str(tmp_path), None)
+    assert "has no preprocessor_config.json" in caplog.text
+    shutil.move(tmp_path / "model.safetensors", tmp_path / "model-1.safetensors")
+    shards = {"weight_map": {"a": "model-1.safetensors", "b": "model-2.safetensors"}}
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps(shards))
+    with pytest.raises(ModelError, match=r"lacks model-2\.safetensors"):
+        checkpoint_of(str(tmp_path), None)

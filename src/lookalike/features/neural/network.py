@@ -70,7 +70,5 @@ def network_of(model: str, revision: str | None, side: int | None, precision: st
 def _runner(network: Network) -> "Runner":
     from lookalike.features.neural import runtimes
 
-    device = network.device or runtimes.best_device()
-    if device == "cpu":
-        return runtimes.on_cpu(network.checkpoint, network.side, network.precision, network.key)
-    return runtimes.on_gpu(network.checkpoint, network.side, device)
+    on_device = runtimes.on_device(network.checkpoint, network.side, network.device)
+    return on_device or runtimes.on_cpu(network.checkpoint, network.side, network.precision, network.key)
