@@ -1,6 +1,7 @@
 """Results on stdout: a table for people, JSON or CSV for programs. And the files that commands write."""
 
 import os
+import stat
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +10,14 @@ from typing import Any
 
 from lookalike.cli.terminal import say
 from lookalike.errors import UsageError
-from lookalike.sources.tables.writing import check_replaceable, csv_text, json_text, picture_format, readable
+from lookalike.sources.tables.writing import (
+    check_replaceable,
+    csv_text,
+    json_text,
+    marked_for_excel,
+    picture_format,
+    readable,
+)
 
 Rows = Iterable[Sequence[Any]]
 
@@ -69,12 +77,7 @@ def print_table(header: Sequence[str], rows: Rows) -> None:
             align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
             width = max(map(len, cells))
             columns.append([align(cell, width) for cell in cells])
-    write_text("".join("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True)))
-
-
-def write_text(text: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    sys.stdout.write("".join("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True)))
 
 
 def write_names(text: str) -> None:
@@ -83,11 +86,26 @@ def write_names(text: str) -> None:
     sys.stdout.buffer.write(os.fsencode(text))
 
 
+def _write_csv(text: str) -> None:
+    """UTF-8 on every system. A new file may go to Excel; a pipe goes to a program, which expects no mark."""
+    content = text.encode("utf-8", sys.getfilesystemencodeerrors())
+    sys.stdout.flush()
+    sys.stdout.buffer.write(marked_for_excel(content) if _is_output_a_new_file() else content)
+
+
+def _is_output_a_new_file() -> bool:
+    try:
+        status = os.fstat(sys.stdout.fileno())
+    except OSError:
+        return False
+    return stat.S_ISREG(status.st_mode) and not status.st_size
+
+
 def show(options: Namespace, as_json: Callable[[], Any], header: Sequence[str], rows: Rows) -> None:
     if options.json:
         print(json_text(as_json()))
     elif options.csv:
-        write_names(csv_text([header, *rows]))
+        _write_csv(csv_text([header, *rows]))
     else:
         print_table(header, rows)
 

@@ -3,6 +3,8 @@
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -24,6 +26,17 @@ from lookalike.web.guard import Guard
 from lookalike.web.messages import answer
 from lookalike.web.routes import duplicates, images, judge, search
 from lookalike.web.site import Site
+
+_MEDIA_TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
+
+
+class _OwnFiles(StaticFiles):
+    """With types of our own. Windows' registry may call a script plain text, which a browser refuses to run."""
+
+    def file_response(self, full_path: PathLike, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **options)
+        response.headers["content-type"] = _MEDIA_TYPES.get(Path(full_path).suffix, "application/octet-stream")
+        return response
 
 
 async def _as_error(request: Request, error: Exception) -> Response:
@@ -55,7 +68,7 @@ def create_app(
         app.add_exception_handler(kind, _as_error)
     for routes in (images, search, duplicates, judge):
         app.include_router(routes.router, prefix="/api")
-    app.mount("/static", StaticFiles(packages=[("lookalike.web", "static"), ("lookalike.reports", "static")]))
+    app.mount("/static", _OwnFiles(packages=[("lookalike.web", "static"), ("lookalike.reports", "static")]))
     template = environment(PackageLoader("lookalike.web")).get_template("page.html")
     page = template.render(name=site.name, max_upload_bytes=MAX_UPLOAD_BYTES, suffixes=",".join(IMAGE_SUFFIXES))
 

@@ -11,7 +11,7 @@ from lookalike.limits import MAX_UPLOAD_BYTES, MAX_UPLOAD_PIXELS
 from lookalike.sources.picture import ImageId, Picture
 from lookalike.sources.readers.memory import pixel_limit
 from lookalike.sources.source import Folder, read_picture
-from lookalike.sources.tables.writing import json_text
+from lookalike.sources.tables.writing import json_text, marked_for_excel
 from lookalike.web.site import Site
 
 MAX_PAGE = 1000
@@ -26,7 +26,8 @@ def answer(value: Any, status: int = 200) -> Response:
 
 
 def download(table: bytes, name: str) -> Response:
-    return Response(table, headers={"Content-Disposition": f'attachment; filename="{name}"'}, media_type="text/csv")
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(marked_for_excel(table), headers=headers, media_type="text/csv")
 
 
 def integers_in(text: str, name: str, count: int) -> list[int]:

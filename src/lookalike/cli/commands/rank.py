@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--groups", metavar="FILE", help="a table of image,group: also rank the groups")
     parser.add_argument("--truth", metavar="FILE", help="the new images' own judgements, to score the result")
     matching = parser.add_mutually_exclusive_group()
-    matching.add_argument("--neighbours", metavar="N", type=int, help="judged images a new one (default: 4√n)")
+    matching.add_argument("--neighbours", metavar="N", type=int, help="judged images a new one (default: 4 sqrt(n))")
     matching.add_argument("--one-to-one", action="store_true", help="match by optimal assignment")
     add_output(parser, html=True)
     shared.add_judging(parser)

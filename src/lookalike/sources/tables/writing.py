@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -74,3 +75,8 @@ def csv_text(rows: Iterable[Sequence[Any]]) -> str:
         [spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return table.getvalue()
+
+
+def marked_for_excel(table: bytes) -> bytes:
+    """Excel reads CSV in the system's code page, unless it starts with a byte order mark. ASCII needs none."""
+    return table if table.isascii() or table.startswith(BOM_UTF8) else BOM_UTF8 + table
