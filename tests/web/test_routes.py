@@ -1,4 +1,3 @@
-from codecs import BOM_UTF8
 
 """The JSON API, over HTTP."""
 
@@ -6,6 +5,7 @@ import io
 import os
 import shutil
 import threading
+from codecs import BOM_UTF8
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
