@@ -9,6 +9,8 @@ from PIL import ExifTags, Image
 
 from lookalike.errors import AccessError, InputError
 from lookalike.sources.picture import Picture, content_digest, pages_of
+from lookalike.sources.readers import pdf
+from lookalike.sources.readers.original import Original
 from tests.indexing import encoded, photo
 from tests.sources.readers.comparing import distance
 
@@ -84,6 +86,65 @@ def test_a_damaged_pdf_is_named_and_the_next_is_read():
     with pytest.raises(InputError, match="damaged PDF"):
         Picture(b"%PDF-1.7\nnothing").decode()
     assert Picture(encoded(photo(0).copy(), "PDF")).size == photo(0).size
+
+
+def drawn_pdf(trailer=b"", background=b""):
+    """A black square in the lower left quarter of a page of two inches by one."""
+    drawing = background + b"0 0 72 36 re f"
+    objects = [
+        b"<< /Type /Catalog /Pages 2 0 R >>",
+        b"<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 144 72] /Contents 4 0 R >>",
+        b"<< /Length %d >> stream\n%s\nendstream" % (len(drawing), drawing),
+    ]
+    body = b"".join(b"%d 0 obj %s endobj\n" % each for each in enumerate(objects, 1))
+    return b"%PDF-1.4\n" + body + b"trailer << /Root 1 0 R " + trailer + b" >>\n%%EOF"
+
+
+ONE_WHITE_PIXEL = b"q 144 0 0 72 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID \xff EI Q "
+
+
+@pytest.mark.parametrize("background", [b"", ONE_WHITE_PIXEL])
+def test_a_drawn_page_has_200_dots_an_inch_on_white(background):
+    expected = np.full((200, 400, 3), 255)
+    expected[100:, :200] = 0
+    assert np.array_equal(Picture(drawn_pdf(background=background)).decode()[0], expected)
+
+
+def test_a_pdf_that_needs_a_password_says_so():
+    lock = b"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O (%s) /U (%s) >> /ID [(a) (a)]" % (b"o" * 32, b"u" * 32)
+    with pytest.raises(InputError, match="needs a password"):
+        Picture(drawn_pdf(lock)).decode()
+
+
+def test_a_renderer_that_dies_costs_one_page():
+    original = Original(drawn_pdf())
+    with pdf._borrowed(original) as worker:
+        worker._process.kill()
+        with pytest.raises(InputError, match="damaged PDF, or a page that takes more than 60 seconds"):
+            worker.ask("close")
+    assert Picture(original).size == (400, 200)
+
+
+def test_the_pages_before_a_cut_are_read(tmp_path):
+    path = write_pages(tmp_path / "a.tif", range(3))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert np.array_equal(Picture.of_file(path).pixels, photo(0))
+    for page in range(2, len(pages_of(path)) + 1):
+        with pytest.raises(InputError, match="damaged"):
+            Picture.of_file(path, page=page).decode()
+    assert page == 3
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+@pytest.mark.parametrize("bigtiff", [False, True])
+def test_pages_may_differ_in_depth_and_size(byteorder, bigtiff, tmp_path):
+    pages = [np.asarray(photo(0)), np.asarray(photo(1))[:50], np.asarray(photo(2).convert("L"))]
+    with tifffile.TiffWriter(tmp_path / "a.tif", byteorder=byteorder, bigtiff=bigtiff) as file:
+        for samples in (pages[0], pages[1] * np.uint16(257), pages[2]):
+            file.write(samples)
+    for page, expected in enumerate(pages, 1):
+        assert np.array_equal(Picture.of_file(tmp_path / "a.tif", page=page).pixels, expected)
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])

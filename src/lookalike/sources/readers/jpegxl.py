@@ -17,7 +17,7 @@ from lookalike.sources.readers.original import Original
 from lookalike.sources.readers.pixels import Stored, of_samples, stored
 
 # libjxl works in floats, and a lossless file needs whole planes of integers as well. In bytes a pixel.
-_COST = 24
+_COST = 18
 _SIGNATURE = b"\xff\x0a"
 _SHAPES = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 _MODES = {1: "L", 2: "LA", 3: "RGB"}

@@ -5,12 +5,21 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
+
+from PIL import Image
 
 from lookalike.errors import InputError
 from lookalike.limits import MAX_DECODING_BYTES, MAX_PIXELS
 
 # Turning a whole decoded picture, converting its colours and copying it into an array, in bytes a pixel.
 _FULL_SIZE_COST = 10
+
+# glibc returns a block of over 32 MB to the system when it is freed. It keeps Pillow's usual blocks of 16 MB for the
+# thread that used them, so every thread would come to hold the memory of the largest image.
+_BLOCK_BYTES = 64 * 1024**2
+_core: Any = Image.core  # type: ignore[attr-defined]
+_core.set_block_size(max(_core.get_block_size(), _BLOCK_BYTES))
 
 
 class Budget:

@@ -57,6 +57,7 @@ class _Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
+                start_new_session=True,  # Ctrl-C and Ctrl-Z are for us.
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
             )
             self.ask("close")
@@ -73,6 +74,7 @@ class _Worker:
             self._process.stdin.flush()
             result, reason = pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
+            self.end()
             limits = f"{MAX_PAGE_SECONDS} seconds or {MAX_DECODING_BYTES >> 20:,} MB of memory"
             raise InputError(f"damaged PDF, or a page that takes more than {limits}") from None
         if reason:
@@ -81,8 +83,10 @@ class _Worker:
 
     def end(self) -> None:
         self._process.kill()
-        with suppress(OSError):
-            self._process.communicate()
+        self._process.wait()
+        for pipe in (self._process.stdin, self._process.stdout):
+            with suppress(OSError):
+                pipe.close()
 
 
 # Keyed by process, as a forked child must not talk to its parent's workers.
@@ -96,13 +100,18 @@ def _borrowed(original: Original) -> Iterator[_Worker]:
     try:
         with original.open():  # Notices a change of the file.
             yield worker
-    except BaseException:
-        worker.end()
+    except InputError:
+        if worker.is_alive:
+            worker.ask("close")
         raise
-    if len(idle) <= cores():
-        idle.append(worker)
-    else:
-        worker.end()
+    except BaseException:
+        worker.end()  # It may be in the middle of an answer.
+        raise
+    finally:
+        if len(idle) <= cores():
+            idle.append(worker)
+        else:
+            worker.end()
 
 
 def _living(idle: list[_Worker]) -> _Worker:

@@ -66,13 +66,20 @@ class Renderer:
         self._page = self._document[index]
         self._pages_read += 1
         width, height = self._page.get_size()
-        scan_scale, most_pixels = 0.0, 0
-        for image in self._page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]):
-            pixels, area = math.prod(image.get_px_size()), _area_on_page(image)
+        scan_scale, most_pixels, has_more = 0.0, 0, False
+        for thing in self._page.get_objects():
+            if thing.type != pdfium.FPDF_PAGEOBJ_IMAGE:
+                has_more = has_more or _is_visible(thing)
+                continue
+            pixels, area = _pixels(thing), _area_on_page(thing)
             most_pixels = max(most_pixels, pixels)
             if area >= _SCAN_SHARE * width * height:
                 scan_scale = max(scan_scale, math.sqrt(pixels / area))
-        scale = scan_scale or min(_DRAWN_SCALE, math.sqrt(_MOST_DRAWN_PIXELS / (width * height)))
+            else:
+                has_more = True
+        drawn_scale = min(_DRAWN_SCALE, math.sqrt(_MOST_DRAWN_PIXELS / (width * height)))
+        # The image may be a mere background, much coarser than what is drawn on it.
+        scale = max(scan_scale, drawn_scale) if has_more or not scan_scale else scan_scale
         return (max(1, round(width * scale)), max(1, round(height * scale))), most_pixels
 
     def render(self, width: int, height: int) -> bytes:
@@ -86,6 +93,20 @@ class Renderer:
         self._page.close()
         self._page = None
         return bytes(bitmap.buffer)
+
+
+def _is_visible(thing: Any) -> bool:
+    """A form only groups other things, and the text that was recognised in a scan is invisible."""
+    if thing.type == pdfium.FPDF_PAGEOBJ_TEXT:
+        return bool(pdfium.FPDFTextObj_GetTextRenderMode(thing) != pdfium.FPDF_TEXTRENDERMODE_INVISIBLE)
+    return bool(thing.type != pdfium.FPDF_PAGEOBJ_FORM)
+
+
+def _pixels(image: Any) -> int:
+    try:
+        return int(math.prod(image.get_px_size()))
+    except pypdfium2.PdfiumError:  # A viewer shows the rest of the page.
+        return 0
 
 
 def _area_on_page(image: Any) -> float:

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from lookalike.sources.readers.original import Original
     from lookalike.sources.readers.pixels import Stored
 
-FIRST_BYTES = 64
-"""How much of a file tells its format."""
+FIRST_BYTES = 1024
+"""How much of a file tells its format. A PDF may have this much before its signature."""
 
 
 @dataclass(frozen=True)
