@@ -1,4 +1,3 @@
-
 """The JSON API, over HTTP."""
 
 import io
