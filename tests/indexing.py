@@ -45,7 +45,9 @@ def write_photos(folder, seeds, name="{:02}.bmp"):
 
 
 def answers(collection, method="pixels", queries=(0, 1, 2), k=100):
-    return [list(hits) for hits in collection.search_many([photo(seed) for seed in queries], k, method)]
+    """Without the paths, so that a folder can be compared with a copy of it."""
+    found = collection.search_many([photo(seed) for seed in queries], k, method)
+    return [[hit._replace(path=None) for hit in hits] for hits in found]
 
 
 def best(collection, query, method="pixels"):
@@ -58,7 +60,7 @@ def decoded_files():
     ids, decode = [], Picture.decode
 
     def recording(picture, side=None):
-        if isinstance(picture.content, bytes) and picture.id:
+        if picture.reader and picture.id:
             ids.append(picture.id)
         return decode(picture, side)
 

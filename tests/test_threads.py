@@ -1,9 +1,11 @@
 import itertools
 import threading
+import time
 
+import joblib
 import pytest
 
-from lookalike import threads
+from lookalike import UsageError, threads
 from tests.indexing import python, write_photos
 
 
@@ -42,3 +44,16 @@ print(*ThreadPoolExecutor(8).map(search, range(16)))
 """)
     result = python(tmp_path / "script.py", write_photos(tmp_path / "photos", range(4)))
     assert result.stdout.split() == ["started", *["00.bmp", "01.bmp", "02.bmp", "03.bmp"] * 4], result.stderr
+
+
+def test_jobs_limit_the_threads_and_the_default_follows_a_quota(monkeypatch):
+    def workers():
+        return set(threads.parallel_map(lambda _: time.sleep(0.01) or threading.current_thread(), range(24)))
+
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 3)
+    monkeypatch.setattr(threads, "_allowed_cores", threads._allowed_cores.__wrapped__)
+    for jobs, expected in ((None, 3), (2, 2), (1, 1), (64, 3)):
+        threads.set_jobs(jobs)
+        assert len(workers()) == threads.cores() == expected
+    with pytest.raises(UsageError, match="at least 1"):
+        threads.set_jobs(0)

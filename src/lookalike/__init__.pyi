@@ -20,6 +20,8 @@ from .errors import StoreError as StoreError
 from .errors import UsageError as UsageError
 from .methods.registry import METHODS as METHODS
 from .progress import watch_progress as watch_progress
+from .tasks.indexes import indexes as indexes
+from .tasks.indexes import remove_index as remove_index
 from .tasks.judgements.aggregate import aggregate as aggregate
 from .tasks.search import Hit as Hit
 from .tasks.search import Results as Results

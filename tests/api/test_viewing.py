@@ -2,7 +2,7 @@ import pytest
 from PIL import Image
 
 import lookalike
-from lookalike.api.viewing import glyph_paper
+from lookalike.web.paper import glyph_paper
 from tests.drawings import character, characters
 
 

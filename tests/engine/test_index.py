@@ -12,6 +12,7 @@ import pytest
 from lookalike import Collection
 from lookalike.engine import building
 from lookalike.errors import InputError, StoreError
+from lookalike.sources import rows
 from tests.drawings import characters
 from tests.indexing import Corner, Mean, Trained, answers, best, photo, write_photos
 
@@ -100,6 +101,7 @@ def test_the_index_of_a_folder_is_not_taken_for_a_stack(folder, tmp_path):
 
 def test_a_stack_file_keeps_the_blocks_that_did_not_change(tmp_path, monkeypatch):
     monkeypatch.setattr(building, "SEGMENT_ROWS", 4)
+    monkeypatch.setattr(rows, "BLOCK_ROWS", 4)
     stack, path = characters(14), tmp_path / "stack.npy"
     np.save(path, stack[:10])
     collection = Collection(path)

@@ -1,8 +1,10 @@
 """What every method of the registry promises, whatever it computes."""
 
+import itertools
 import os
 import shutil
 import tempfile
+from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
@@ -121,6 +123,30 @@ def test_an_identical_image_is_found_and_a_batch_equals_single_queries(method, f
     batch = collection.search_many(folder, 4, method)
     assert [hits[0].id for hits in batch] == [hits.query for hits in batch] == collection.ids
     assert_same([collection.search(folder / id, 4, method) for id in collection.ids], batch)
+
+
+def assert_filtered_equals_unfiltered(collection, queries, method, globs, **parameters):
+    whole = collection.search_many(queries, len(collection), method, **parameters)
+    for glob, k in itertools.product(globs, (1, 5)):
+        expected = [[hit for hit in hits if fnmatch(str(hit.id), glob)][:k] for hits in whole]
+        assert_same(collection.search_many(queries, k, method, within=glob, **parameters), expected)
+
+
+def test_a_filtered_search_equals_the_unfiltered_one_filtered(method, tmp_path, monkeypatch):
+    """More images than any short list holds, and more views of the query than are verified by default."""
+    folder = tmp_path / "photos"
+    folder.mkdir()
+    for number in range(130):
+        image = photo(0).rotate(number / 3) if number % 7 == 0 else photo(number, 48)
+        image.save(folder / f"{number}.bmp")
+    monkeypatch.setattr(building, "SEGMENT_ROWS", 50)
+    assert_filtered_equals_unfiltered(Collection(folder), [photo(0), photo(1, 48)], method, ["*9.bmp", "1*", "none"])
+
+
+@pytest.mark.parametrize(("name", "parameters"), [("glyphs+pixels", {}), ("pixels", {"verify": True}), ("auto", {})])
+def test_filters_on_fusions_and_glyphs(name, parameters):
+    stack = characters(400)
+    assert_filtered_equals_unfiltered(Collection(stack), stack[:3], name, ["?9", "*1"], **parameters)
 
 
 class Edits(RuleBasedStateMachine):

@@ -7,14 +7,14 @@ import pytest
 
 from lookalike import Collection
 from lookalike.cli.main import main
-from lookalike.sources.walk import is_listed, list_folder
+from lookalike.sources.folders import Folders
 from tests.indexing import best, encoded, photo, write_photos
 
 ODD_NAMES = ["[2024] x/a,b #1%.jpg", "🙂.png", os.fsdecode(b"caf\xe9.png"), "<b>.png", "=1+1.png", "a\nb.png", "C.JPG"]
 
 
 def listed(folder):
-    return sorted(list_folder(folder).ids)
+    return sorted(Folders([folder]).scan().files())
 
 
 def test_system_files_are_ignored_in_silence(tmp_path, caplog):
@@ -26,7 +26,7 @@ def test_system_files_are_ignored_in_silence(tmp_path, caplog):
     write_photos(tmp_path, [0], "folder.jpg/{}.png")
     info = Collection(tmp_path).info()
     assert (info.images, info.skipped, caplog.text) == (1, {}, "")
-    assert not any(map(is_listed, names))
+    assert not any(map(Folders([tmp_path]).is_found_by_scan, names))
 
 
 @pytest.fixture

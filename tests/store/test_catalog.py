@@ -7,7 +7,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from lookalike import Collection
+from lookalike import Collection, judging
 from lookalike.cli.main import main
 from lookalike.errors import StoreError
 from lookalike.store import bundles
@@ -39,6 +39,7 @@ class Indexed:
         try:
             assert self.answers() == self.expected
             assert list(self.open().info().skipped) == ["empty.png"]
+            assert not judging(self.open()).votes()
         except StoreError as error:
             message = str(error)
         assert message is None or "--rebuild" in message or "upgrade" in message
@@ -128,7 +129,7 @@ def test_lost_rows_and_tables(indexed, statement, table):
 
 
 def test_a_newer_format_is_refused_and_kept(indexed):
-    indexed.execute("PRAGMA user_version = 2")
+    indexed.execute("PRAGMA user_version = 3")
     before = tree(indexed.index)
     with pytest.raises(StoreError, match="upgrade lookalike"):
         indexed.answers()

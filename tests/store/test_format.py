@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from lookalike import Collection
+from lookalike.tasks.dismissing import dismissed_digests
 from tests.indexing import decoded_files
 
 IDS = ["A.png", "E.png", "round/O.png", "round/S.png"]
@@ -39,4 +40,4 @@ def test_its_decisions_outlast_a_rebuild(old):
     collection = Collection(old / "glyphs", old / "index")
     collection.update("pixels", rebuild=True)
     assert collection.ids == IDS
-    assert collection.engine.decisions.dismissed() == {frozenset(collection.picture(id).digest for id in IDS[:2])}
+    assert dismissed_digests(collection.engine) == {frozenset(collection.picture(id).digest for id in IDS[:2])}

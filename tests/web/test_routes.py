@@ -132,4 +132,4 @@ def test_votes_from_many_clients_are_all_kept(serve, photos):
     consensus = client.get("api/consensus").json()
     assert [item["id"] for item in consensus["ranking"]] == ["caf\udce9.jpg", "small.jpg"]
     assert len(consensus["agreement"]) == 24
-    assert client.get("api/votes.csv").content == BOM_UTF8 + (photos.index_path / "votes.csv").read_bytes()
+    assert client.get("api/votes.csv").content == BOM_UTF8 + lookalike.judging(photos).path.read_bytes()

@@ -22,6 +22,7 @@ COMMANDS = {
     "serve": "open a collection in a local web page",
     "index": "build or update the index now; other commands do it when needed",
     "info": "show what an index holds",
+    "indexes": "list your indexes with their sizes, or remove one",
     "methods": "list the methods and their parameters",
     "demo": "run the main jobs on sample data",
 }
@@ -61,7 +62,7 @@ def execute(name: str, *arguments: str) -> None:
     command, summary = importlib.import_module(f"lookalike.cli.commands.{name}"), COMMANDS[name]
     parser = Parser(prog=f"lookalike {name}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False)
     command.configure(parser)
-    command.run(parser.parse_args(arguments))
+    command.run(parser.parse_intermixed_args(arguments))
     sys.stdout.flush()
 
 

@@ -5,12 +5,13 @@ from collections import defaultdict
 from dataclasses import Field
 from typing import TYPE_CHECKING, Any
 
+import lookalike
 from lookalike.cli.terminal import say
 
 if TYPE_CHECKING:
     from lookalike.api.collection import Collection
 
-COLLECTION_HELP = "a folder of images, an IDX file or a .npy file"
+COLLECTION_HELP = "one or more folders or image files, an IDX file or a .npy file"
 QUERIES_HELP = "an image, a folder of images, an IDX file or a .npy file"
 _PREFIX = "parameter_"
 _ROLES = ("winner", "loser", "left", "right", "count", "tie", "judge", "image", "score", "rank", "wins", "losses")
@@ -59,17 +60,33 @@ def say_picked(asked: str, picked: str) -> None:
         say(f"{asked} picked {picked}")
 
 
+def add_collection(parser: ArgumentParser) -> None:
+    parser.add_argument("collection", nargs="+", metavar="FOLDER", help=COLLECTION_HELP)
+
+
 def add_index(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("index")
+    exclude_help = "leave out the files whose path below a folder matches, such as 'previews/*'; may be repeated"
+    group.add_argument("--exclude", metavar="GLOB", action="append", help=exclude_help)
+    group.add_argument("--jobs", metavar="N", type=int, help="use at most N cores (default: all)")
     group.add_argument("--index", metavar="DIR", help="where the index lives (default: your data folder)")
     group.add_argument("--no-update", action="store_true", help="do not look for changed files")
     group.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
 
-def open_collection(options: Namespace, path: str) -> "Collection":
-    from lookalike.api.collection import Collection
+def open_collection(options: Namespace, paths: list[str]) -> "Collection":
+    lookalike.set_jobs(options.jobs)
+    return lookalike.Collection(
+        one_or_many(paths),
+        options.index,
+        exclude=options.exclude,
+        update=not options.no_update,
+        scheduler=options.scheduler,
+    )
 
-    return Collection(path, options.index, update=not options.no_update, scheduler=options.scheduler)
+
+def one_or_many(paths: list[str]) -> str | list[str]:
+    return paths[0] if len(paths) == 1 else paths
 
 
 def add_judging(parser: ArgumentParser) -> None:

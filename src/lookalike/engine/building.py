@@ -7,13 +7,15 @@ import numpy as np
 
 from lookalike.arrays import Array, Arrays, join, take
 from lookalike.engine.executors.base import Advance
-from lookalike.engine.extraction import extract
-from lookalike.engine.snapshot import component_name, decode_ids, encode_ids
+from lookalike.engine.extraction import Extracted, extract
+from lookalike.engine.lending import Lender
+from lookalike.engine.snapshot import component_name
 from lookalike.errors import InputError
 from lookalike.features.base import Extractor
 from lookalike.features.summary import SUMMARY
 from lookalike.methods.base import Layout
-from lookalike.sources.source import Folder, Source
+from lookalike.sources.base import Source
+from lookalike.sources.ids import ImageId, decode_ids, encode_ids
 from lookalike.store.bundles import BundleStore, new_name
 from lookalike.store.manifest import (
     DELETED,
@@ -22,7 +24,7 @@ from lookalike.store.manifest import (
     IDS,
     LIVE,
     NAMED_FEATURES,
-    SPARE,
+    OFFLINE,
     Bundle,
     Manifest,
     Segment,
@@ -35,11 +37,16 @@ SEGMENT_SECONDS = 20.0
 
 @dataclass(frozen=True, eq=False)
 class Moved:
-    """Rows of a segment, and the ids that they get in a new one."""
+    """Rows of a segment, and the ids and states that they get in a new one."""
 
     segment: Segment
     rows: Array
     ids: Array
+    states: Array
+
+    @classmethod
+    def as_they_are(cls, segment: Segment, rows: Array, ids: Array) -> "Moved":
+        return cls(segment, rows, ids[rows], np.frombuffer(segment.states, np.uint8)[rows])
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class Builder:
     extractors: Sequence[Extractor]
     layouts: Sequence[Layout]
     models: Manifest
+    lender: Lender
 
     def _with(self, segment: Segment, name: str, role: str, arrays: Arrays) -> Segment:
         return segment.with_components({name: self.store.write(f"segments/{segment.name}", name, role, arrays)})
@@ -61,9 +69,12 @@ class Builder:
             segment = self._with(segment, extractor.key, role, arrays)
         return segment
 
-    def bare(self, ids: Array, origin: str = "") -> Segment:
+    def _bare(self, ids: Array) -> Segment:
         """A segment with nothing but its ids, which are sorted."""
-        return self._with(Segment(new_name(), bytes([LIVE]) * len(ids), {}, origin), IDS, DERIVED, {IDS: ids})
+        return self._with(Segment(new_name(), bytes([LIVE]) * len(ids), {}), IDS, DERIVED, {IDS: ids})
+
+    def _extract(self, ids: Array, extractors: Sequence[Extractor], advance: Advance) -> Extracted:
+        return extract(self.source, decode_ids(ids), extractors, self.lender, advance, SEGMENT_SECONDS, SEGMENT_BYTES)
 
     def missing_layouts(self, segment: Segment) -> dict[str, Layout]:
         """Those that can be built now."""
@@ -81,12 +92,14 @@ class Builder:
             segment = self._with(segment, name, DERIVED, layout.build(features, model))
         return segment
 
-    def from_files(self, ids: list[str], advance: Advance) -> tuple[Segment | None, int, dict[str, InputError]]:
+    def from_source(self, ids: Array, advance: Advance) -> tuple[Segment | None, int, dict[ImageId, InputError]]:
         """A segment of as many of the first ids as fit. Also: how many were tried, and which were skipped."""
-        extracted = extract(self.source, ids, self.extractors, advance, SEGMENT_SECONDS, SEGMENT_BYTES)
+        if not self.extractors:
+            return self._bare(ids), len(ids), {}
+        extracted = self._extract(ids, self.extractors, advance)
         segment = None
         if extracted.ids:
-            segment = self._with_features(self.bare(encode_ids(extracted.ids)), extracted.features)
+            segment = self._with_features(self._bare(encode_ids(extracted.ids)), extracted.features)
             extracted.features.clear()
             segment = self.with_layouts(segment)
         return segment, extracted.tried, extracted.skipped
@@ -94,45 +107,38 @@ class Builder:
     def missing_extractors(self, segment: Segment) -> list[Extractor]:
         return [extractor for extractor in self.extractors if extractor.key not in segment.components]
 
-    def with_extractors(self, segment: Segment, advance: Advance) -> tuple[list[Segment], dict[str, InputError]]:
-        """Add the missing features. Gives the segments that take this one's place, and the files that were lost."""
-        missing = self.missing_extractors(segment)
-        ids = self.store.read(segment.components[IDS])[IDS]
-        if isinstance(self.source, Folder):
-            return self._with_files_read(segment, ids, missing, advance)
-        rows = range(ids[0], ids[-1] + 1)
-        return [self._with_features(segment, extract(self.source, rows, missing, advance).features)], {}
+    def with_extractors(self, segment: Segment, advance: Advance) -> tuple[list[Segment], dict[ImageId, InputError]]:
+        """Add the missing features. Gives the segments that take this one's place, and the images that were lost.
 
-    def _with_files_read(
-        self, segment: Segment, ids: Array, missing: Sequence[Extractor], advance: Advance
-    ) -> tuple[list[Segment], dict[str, InputError]]:
-        """Costly features fill a segment sooner than its old ones did, so the rows that are done may move out."""
-        rows = np.flatnonzero(segment.live)
-        names = decode_ids(ids[rows])
-        extracted = extract(self.source, names, [*missing, SUMMARY], advance, SEGMENT_SECONDS, SEGMENT_BYTES)
-        lost = extracted.skipped
-        tried, rows = rows[: extracted.tried], rows[np.isin(ids[rows], encode_ids(extracted.ids or [""]))]
-        # Lost rows stay spare: their drive may come back.
-        rest = segment.with_state(tried, SPARE)
-        if not len(rows):
+        Costly features fill a segment sooner than its old ones did, so the rows that are done may move out.
+        """
+        missing, rows = self.missing_extractors(segment), np.flatnonzero(segment.live)
+        ids = self.store.read(segment.components[IDS])[IDS]
+        extracted = self._extract(ids[rows], [*missing, SUMMARY] if self.source.has_files else missing, advance)
+        lost, rest = extracted.skipped, segment.with_state(rows[: extracted.tried], OFFLINE)
+        if not extracted.ids:
             return [rest], lost
-        indexed = self.store.read(segment.components[SUMMARY.key])["digest"][rows]
-        is_same = (indexed == extracted.features[SUMMARY]["digest"]).all(axis=1)
-        lost |= {id: InputError("it changed after the last scan") for id in decode_ids(ids[rows[~is_same]])}
-        if not is_same.any():
-            return [rest], lost
-        features = {each: take(extracted.features.pop(each), np.flatnonzero(is_same)) for each in missing}
-        rows = rows[is_same]
+        rows = ids.searchsorted(encode_ids(extracted.ids))
+        features = {each: extracted.features[each] for each in missing}
+        if self.source.has_files:
+            indexed = self.store.read(segment.components[SUMMARY.key])["digest"][rows]
+            is_same = (indexed == extracted.features[SUMMARY]["digest"]).all(axis=1)
+            if not is_same.all():
+                lost |= {id: InputError("it changed after the last scan") for id in decode_ids(ids[rows[~is_same]])}
+                features = {each: take(arrays, np.flatnonzero(is_same)) for each, arrays in features.items()}
+                rows = rows[is_same]
         if len(rows) == len(ids):
             return [self._with_features(segment, features)], lost
-        done = self._with_features(self.gathered([Moved(segment, rows, ids[rows])]), features)
+        if not len(rows):
+            return [rest], lost
+        done = self._with_features(self.gathered([Moved.as_they_are(segment, rows, ids)]), features)
         return [rest.with_state(rows, DELETED), done], lost
 
     def gathered(self, moves: Sequence[Moved]) -> Segment:
         """A segment of rows from others, which have the same features. Nothing is decoded."""
-        ids = np.concatenate([move.ids for move in moves])
+        ids, states = np.concatenate([move.ids for move in moves]), np.concatenate([move.states for move in moves])
         order = np.argsort(ids, kind="stable")
-        segment = self.bare(ids[order])
+        segment = replace(self._bare(ids[order]), states=states[order].tobytes())
         for name, bundle in stored_features(moves[0].segment).items():
             pieces = [take(self.store.read(move.segment.components[name]), move.rows) for move in moves]
             segment = self._with(segment, name, bundle.role, take(join(pieces), order))
@@ -161,7 +167,8 @@ def packed(moves: Sequence[Moved]) -> list[list[Moved]]:
         share = max(feature_bytes(whole.segment, 1) / SEGMENT_BYTES, 1 / SEGMENT_ROWS)
         step = max(1, int(1 / share))
         for start in range(0, len(whole.rows), step):
-            move = Moved(whole.segment, whole.rows[start : start + step], whole.ids[start : start + step])
+            part = slice(start, start + step)
+            move = Moved(whole.segment, whole.rows[part], whole.ids[part], whole.states[part])
             group, filled = open_groups.get(features, ([], 0.0))
             if not group or filled + share * len(move.rows) > 1:
                 group, filled = [], 0.0

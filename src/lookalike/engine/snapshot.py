@@ -1,6 +1,5 @@
 """The Snapshot: one committed generation, as methods and tasks see it. It never changes."""
 
-import os
 import pickle
 import threading
 import zlib
@@ -14,23 +13,15 @@ import numpy as np
 
 from lookalike.arrays import Array, Arrays, frozen, join, offsets_of, take
 from lookalike.engine.executors.base import Executor
+from lookalike.engine.lending import Lender
 from lookalike.errors import UsageError
 from lookalike.features.base import Extractor, Recipe
 from lookalike.methods.base import Layout, Trainer
-from lookalike.sources.picture import ImageId
+from lookalike.sources.ids import ImageId, decode_ids, encode_ids
 from lookalike.store.bundles import BundleStore
 from lookalike.store.manifest import IDS, Bundle, Manifest, Segment
 
 Result = TypeVar("Result")
-
-
-def encode_ids(ids: Sequence[ImageId]) -> Array:
-    """Paths as bytes, row numbers as integers; either sorts in the order of ids."""
-    return np.array([os.fsencode(id) if isinstance(id, str) else id for id in ids])
-
-
-def decode_ids(ids: Array) -> list[Any]:
-    return list(map(os.fsdecode, ids.tolist())) if ids.dtype.kind == "S" else list(ids.tolist())
 
 
 def component_name(recipe: Recipe, manifest: Manifest) -> str | None:
@@ -132,7 +123,7 @@ class Snapshot(_Memory):
                     return position
         raise UsageError(f"the collection has no image {id!r}")
 
-    def __contains__(self, id: ImageId) -> bool:
+    def __contains__(self, id: Any) -> bool:
         try:
             self.position(id)
         except UsageError:
@@ -144,6 +135,10 @@ class Snapshot(_Memory):
         for part in self.parts:
             for recipe in recipes:
                 part[recipe]
+
+    @property
+    def lender(self) -> Lender:
+        return self.remember("lender", lambda: Lender([(self.store, self.manifest)]))
 
     def model(self, trainer: Trainer) -> Arrays:
         return self.parts[0][trainer]

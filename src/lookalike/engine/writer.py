@@ -1,7 +1,7 @@
 """The Writer: under the catalogue's lock, adds what a method still lacks, and compacts."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,16 +9,18 @@ import numpy as np
 
 from lookalike import progress
 from lookalike.arrays import Array
-from lookalike.engine import building
+from lookalike.engine import building, migration
 from lookalike.engine.building import Builder, Moved
 from lookalike.engine.executors.base import Executor
+from lookalike.engine.lending import Lender
 from lookalike.engine.snapshot import Snapshot, model_name
-from lookalike.features.base import Extractor
-from lookalike.features.summary import SUMMARY
+from lookalike.features.base import Extractor, Recipe
+from lookalike.features.summary import FINGERPRINT, SUMMARY
 from lookalike.methods.base import Layout, Method, Trainer
-from lookalike.sources.source import Folder, Source
+from lookalike.sources.base import Source
+from lookalike.store.bundles import MODELS, BundleStore
 from lookalike.store.catalog import Catalog, FileChanges
-from lookalike.store.manifest import DERIVED, IDS, RETRY, Bundle, FileRecord, Manifest, Segment
+from lookalike.store.manifest import DERIVED, IDS, LIVE, OFFLINE, RETRY, Bundle, FileRecord, Manifest, Segment
 
 _SAMPLE = "sample"
 _MIN_KNOWN_SAMPLE = 0.6
@@ -34,6 +36,9 @@ class Recipes:
         wanted = [*extractors, *(each for method in methods for each in method.extractors)]
         wanted += [each.extractor for each in self.layouts] + [each.extractor for each in self.trainers]
         self.extractors = list(dict.fromkeys([*wanted, SUMMARY] if self.trainers else wanted))
+
+    def __iter__(self) -> Iterator[Recipe]:
+        return iter([*self.extractors, *self.layouts, *self.trainers])
 
 
 def training_sample(snapshot: Snapshot, trainer: Trainer) -> tuple[Array, Array]:
@@ -55,13 +60,20 @@ def _train(snapshot: Snapshot, trainer: Trainer) -> Bundle:
     digests, positions = training_sample(snapshot, trainer)
     model = {**trainer.fit(snapshot.take(trainer.extractor, positions)), _SAMPLE: digests}
     name = hashlib.sha256(b"".join(array.tobytes() for array in model.values())).hexdigest()[:12]
-    return snapshot.store.write("models", f"{trainer.key}-{name}", DERIVED, model)
+    return snapshot.store.write(MODELS, f"{trainer.key}-{name}", DERIVED, model)
 
 
 class Writer:
-    def __init__(self, catalog: Catalog, source: Source, executor: Executor) -> None:
-        self.catalog, self.source, self.executor = catalog, source, executor
-        self.manifest = catalog.manifest()
+    """`related` are other indexes, which may hold features of the same images."""
+
+    def __init__(
+        self, catalog: Catalog, source: Source, executor: Executor, related: Sequence[tuple[BundleStore, Manifest]] = ()
+    ) -> None:
+        self.catalog, self.source, self.executor, self._related = catalog, source, executor, related
+        stored = catalog.manifest()
+        self.manifest = migration.upgraded(stored)
+        if stored.generation and self.manifest is not stored:
+            self.commit(self.manifest, migration.block_records(stored))
 
     def commit(self, manifest: Manifest, files: FileChanges | None = None) -> None:
         self.manifest = self.catalog.commit(manifest, files)
@@ -69,12 +81,15 @@ class Writer:
     def snapshot(self) -> Snapshot:
         return Snapshot(self.catalog.store, self.manifest, self.executor)
 
-    def builder(self, needs: Recipes) -> Builder:
-        extractors = needs.extractors
-        if isinstance(self.source, Folder) and SUMMARY not in extractors:
-            extractors = [SUMMARY, *extractors]
+    def builder(self, recipes: Recipes) -> Builder:
+        """Also takes over what format version 1 stored for these recipes."""
+        self.manifest = migration.with_current_keys(self.manifest, recipes)
+        lender = Lender((store, migration.with_current_keys(manifest, recipes)) for store, manifest in self._related)
+        extractors = [SUMMARY, FINGERPRINT, *recipes.extractors] if self.source.has_files else recipes.extractors
         models = Manifest(models=self.manifest.models)
-        return Builder(self.catalog.store, self.source, extractors, needs.layouts, models)
+        return Builder(
+            self.catalog.store, self.source, list(dict.fromkeys(extractors)), recipes.layouts, models, lender
+        )
 
     def ids(self, segment: Segment) -> Array:
         return self.catalog.store.read(segment.components[IDS])[IDS]
@@ -86,16 +101,16 @@ class Writer:
         if (models := restamped(manifest.models)) or segments:
             self.commit(replace(manifest.with_segments(segments), models={**manifest.models, **models}))
 
-    def complete(self, needs: Recipes) -> None:
-        self._add_features(self.builder(needs))
+    def complete(self, recipes: Recipes) -> None:
+        self._add_features(self.builder(recipes))
         snapshot = self.snapshot()
-        outgrown = [trainer for trainer in needs.trainers if len(snapshot) and is_outgrown(snapshot, trainer)]
+        outgrown = [trainer for trainer in recipes.trainers if len(snapshot) and is_outgrown(snapshot, trainer)]
         advance = progress.stage("Training", len(outgrown))
         models = dict(self.manifest.models)
         for trainer in outgrown:
             (models[trainer.key],) = self.executor.map(partial(_train, snapshot), [trainer])
             advance(1)
-        self._add_layouts(replace(self.builder(needs), models=Manifest(models=models)))
+        self._add_layouts(replace(self.builder(recipes), models=Manifest(models=models)))
         if outgrown:
             self._switch_models(models)
 
@@ -118,7 +133,7 @@ class Writer:
                 self.executor.check_skipped(self.source, lost)
                 manifest = self.manifest.with_segments(segments)
                 # Files that changed since the last scan are left for the next one.
-                records = {id: FileRecord(RETRY, str(error)) for id, error in lost.items()}
+                records = {str(id): FileRecord(RETRY, str(error)) for id, error in lost.items()}
                 self.commit(manifest.with_facts(scan="") if lost else manifest, records)
 
     def _add_layouts(self, builder: Builder) -> None:
@@ -140,9 +155,8 @@ class Writer:
     def compact(self, builder: Builder) -> None:
         """Rewrite mostly dead segments, and merge small ones once there are many."""
         segments = self.manifest.segments
-        if not any(segment.live_count for segment in segments):
-            return  # An empty folder may be a drive that is not mounted: keep its features.
-        dead = [segment for segment in segments if 2 * segment.live_count < len(segment.states)]
+        kept = {segment: segment.rows_in(LIVE, OFFLINE) for segment in segments}
+        dead = [segment for segment in segments if 2 * len(kept[segment]) < len(segment.states)]
         small = [
             segment
             for segment in segments
@@ -150,7 +164,7 @@ class Writer:
             and 4 * building.feature_bytes(segment, len(segment.states)) < building.SEGMENT_BYTES
         ]
         chosen = dict.fromkeys(dead + small if len(small) > _MAX_SMALL_SEGMENTS else dead)
-        moves = [Moved(each, np.flatnonzero(each.live), self.ids(each)[each.live]) for each in chosen]
+        moves = [Moved.as_they_are(each, kept[each], self.ids(each)) for each in chosen]
         groups = building.packed(moves)
         # A small segment that has no other with the same features stays as it is.
         alone = [group for group in groups if len(group) == 1 and group[0].segment not in dead]

@@ -1,9 +1,12 @@
 """The Extractor: an image in, named arrays out."""
 
 import hashlib
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
 
 from lookalike.arrays import Array, Arrays, join
 
@@ -13,17 +16,32 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Settings that fully decide some stored arrays. Raise `version` when the same settings give others."""
+    """Settings that fully decide some stored arrays. Raise `version` when the same settings give others.
+
+    The settings are the fields, apart from those with `repr=False`.
+    """
 
     name: ClassVar[str]
     version: ClassVar[int] = 1
 
     @cached_property
     def key(self) -> str:
-        """The name under which the arrays are stored."""
-        inner = [value.key for value in vars(self).values() if isinstance(value, Recipe)]
-        digest = hashlib.sha256(repr((self, inner)).encode(errors="replace")).hexdigest()
-        return f"{self.name}-v{self.version}-{digest[:10]}"
+        """The name under which the arrays are stored. It holds no name of a class or module, so these may change."""
+        settings = json.dumps(_settings(self), default=_plain, sort_keys=True)
+        return f"{self.name}-v{self.version}-{hashlib.sha256(settings.encode()).hexdigest()[:12]}"
+
+
+def _settings(holder: Any) -> dict[str, Any]:
+    return {field.name: getattr(holder, field.name) for field in fields(holder) if field.repr}
+
+
+def _plain(value: Any) -> Any:
+    """A setting that JSON has no form for."""
+    if isinstance(value, Recipe):
+        return value.key
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return _settings(value) if is_dataclass(value) else repr(value)
 
 
 @dataclass(frozen=True)

@@ -40,3 +40,16 @@ def _rows(digests: bytes, length: int, size: tuple[int, ...], greys: Array) -> A
 
 
 SUMMARY = Summary()
+
+
+@dataclass(frozen=True)
+class Fingerprint(Extractor):
+    """`digest` (n, 2) of the pixels alone, by which people's data finds a picture whose metadata was edited."""
+
+    name = "fingerprint"
+
+    def extract(self, picture: "Picture") -> Arrays:
+        return {"digest": np.frombuffer(picture.fingerprint, np.uint64)[None]}
+
+
+FINGERPRINT = Fingerprint()

@@ -1,104 +1,74 @@
-"""People's votes, in a CSV file that `aggregate` and `rank` read."""
+"""Votes between pictures, and which picture each name in a table of votes stood for."""
 
+import json
 import os
-import shutil
+import sqlite3
 from codecs import BOM_UTF8
-from collections.abc import Callable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
+from lookalike.library.database import Library
+from lookalike.library.pictures import Sighting, by_number, number_of
+from lookalike.sources.picture import content_digest
 
-from lookalike.errors import InputError, StoreError, UsageError
-from lookalike.sources.tables.judgements import is_tie_column
-from lookalike.sources.tables.table import parse_table, read_text
-from lookalike.sources.tables.writing import csv_text
-from lookalike.store.bundles import new_name, open_private, sync_folder
-
-FILE_NAME = "votes.csv"
+Names = Mapping[str, Sighting]
 
 
-class Vote(NamedTuple):
-    """In a tie, the order of `winner` and `loser` means nothing."""
-
-    winner: str
-    loser: str
+class CastVote(NamedTuple):
+    winner: Sighting
+    loser: Sighting
     tie: bool
     judge: str
 
 
-_HEADER = ",".join(Vote._fields)
+def read(library: Library) -> dict[int, CastVote]:
+    """The votes of all collections by their rows, the oldest first."""
+    with library.transaction() as database:
+        rows = database.execute("SELECT rowid, winner, loser, tie, judge FROM votes ORDER BY rowid").fetchall()
+        pictures = by_number(database) if rows else {}
+    return {
+        row: CastVote(pictures[winner], pictures[loser], bool(tie), os.fsdecode(judge))
+        for row, winner, loser, tie, judge in rows
+    }
 
 
-def _line(vote: Vote) -> bytes:
-    return csv_text([(vote.winner, vote.loser, int(vote.tie), vote.judge)]).encode("utf-8", "surrogateescape")
+def add(database: sqlite3.Connection, votes: Iterable[CastVote]) -> None:
+    for winner, loser, tie, judge in votes:
+        row = number_of(database, winner), number_of(database, loser), tie, os.fsencode(judge)
+        database.execute("INSERT INTO votes VALUES (?, ?, ?, ?)", row)
 
 
-def _parsed(source: str, text: str) -> list[Vote]:
-    header, _, rows = text.partition("\n")
-    if text and header.strip() != _HEADER:
-        raise InputError(f"{source} does not start with the line {_HEADER}; choose another file for the votes")
-    if not rows.strip():
-        return []
-    table = parse_table(source, text, lambda row: tuple(row) == Vote._fields, _HEADER)
-    ties = is_tie_column(table, 2)
-    return list(map(Vote, table.filled(0), table.filled(1), ties, table.filled(3)))
+def remove(database: sqlite3.Connection, row: int) -> None:
+    database.execute("DELETE FROM votes WHERE rowid = ?", (row,))
 
 
-def is_storable(name: str) -> bool:
-    """A table drops the spaces round a cell, and takes a line break beside a comma for an unclosed quote."""
-    return bool(name) and name == name.strip() and not ("\n" in name and "," in name)
+def names_in(library: Library, path: Path, content: bytes) -> Names:
+    """As recorded for this very content, here or in an export; for an edited file, as last recorded for its path."""
+    query = """
+        SELECT pictures FROM names WHERE path = :path OR (path = x'' AND digest = :digest)
+        ORDER BY digest = :digest DESC, path = :path DESC, rowid DESC LIMIT 1
+    """
+    with library.transaction() as database:
+        found = database.execute(query, {"path": os.fsencode(path), "digest": _digest(content)}).fetchone()
+        pictures = by_number(database) if found else {}
+    return {name: pictures[number] for name, number in json.loads(found[0]).items()} if found else {}
 
 
-class VotesFile:
-    """Each change replaces the file whole and is on disk on return, so no crash leaves half a vote."""
+def record_names(
+    database: sqlite3.Connection, path: Path | None, content: bytes, names: Names, replaces: bytes = b""
+) -> None:
+    """Call this before the file is written. The record of what it `replaces` stays, in case the writing fails.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path.expanduser().resolve()
-        if not self.path.parent.is_dir() or not os.access(self.path.parent, os.W_OK):
-            raise StoreError(f"cannot keep votes in {self.path.parent}: it is not a folder that can be written")
-        self.read()
+    An export has no `path`, and is known by its content alone.
+    """
+    stored_path, digest = os.fsencode(path or ""), _digest(content)
+    if path:
+        database.execute("DELETE FROM names WHERE path = ? AND digest != ?", (stored_path, _digest(replaces)))
+    numbers = {name: number_of(database, picture) for name, picture in names.items()}
+    database.execute("REPLACE INTO names VALUES (?, ?, ?)", (stored_path, digest, json.dumps(numbers)))
 
-    def read(self) -> list[Vote]:
-        return _parsed(str(self.path), read_text(self.path)) if self.path.exists() else []
 
-    def add(self, vote: Vote) -> None:
-        for name in (vote.winner, vote.loser, vote.judge):
-            if not is_storable(name):
-                raise UsageError(f"the name {name!r} would not read back from a table of votes")
-
-        def appended(content: bytes) -> bytes:
-            earlier = content.rstrip(b"\r\n") if content.removeprefix(BOM_UTF8) else _HEADER.encode()
-            return earlier + b"\r\n" + _line(vote)
-
-        self._change(appended)
-
-    def remove(self, vote: Vote) -> None:
-        """Take out the last line that is this vote. Every other line keeps its bytes."""
-
-        def without(content: bytes) -> bytes:
-            before, found, after = content.rpartition(b"\n" + _line(vote))
-            if not found:
-                raise UsageError("there is no such vote to undo")
-            return before + b"\n" + after
-
-        self._change(without)
-
-    def _change(self, change: Callable[[bytes], bytes]) -> None:
-        temporary = self.path.with_name(f".{self.path.name}.{new_name()}")
-        try:
-            with FileLock(self.path.with_name(f".{self.path.name}.lock"), mode=0o600):
-                self.read()  # Never add to a file that has become something else.
-                exists = self.path.exists()
-                content = change(self.path.read_bytes() if exists else b"")
-                with open(temporary, "xb", opener=open_private) as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
-                if exists:
-                    shutil.copymode(self.path, temporary)
-                temporary.replace(self.path)
-                sync_folder(self.path.parent)
-        except OSError as error:
-            temporary.unlink(missing_ok=True)
-            raise StoreError(f"cannot write {self.path}: {error.strerror}; the earlier votes are kept") from error
+def _digest(content: bytes) -> bytes:
+    """A download has a byte order mark, for the sake of spreadsheets."""
+    return content_digest(content.removeprefix(BOM_UTF8))

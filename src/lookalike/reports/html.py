@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from lookalike.api.collection import Collection
-from lookalike.api.pairs import CollectionLike, picture_finder
+from lookalike.api.collection import Collection, CollectionLike, as_queries
 from lookalike.errors import InputError
 from lookalike.reports.layout import MAX_PICTURES, Card, Finder, Report, Row, Table
 from lookalike.reports.thumbnails import data_uri
 from lookalike.sources.picture import ImageId, Picture, Region
+from lookalike.sources.source import open_source
 from lookalike.sources.tables.writing import readable, readable_bytes
 from lookalike.tasks.copies.results import Copy, Duplicates, Group
 from lookalike.tasks.judgements.names import Names
-from lookalike.tasks.search import Hit, Images, Results, open_queries
+from lookalike.tasks.queries import Images, Target, all_images
+from lookalike.tasks.search import Hit, Results
 
 if TYPE_CHECKING:
     from lookalike.tasks.evaluate import Evaluation
@@ -35,7 +36,7 @@ def _hit_card(collection: Collection, rank: int, hit: Hit) -> Card:
 def search_report(
     results: Sequence[Results], queries: Collection | Images, collection: Collection, region: Region | None = None
 ) -> str:
-    find = picture_finder(queries, region)
+    find = as_queries(queries, region, Target(collection.engine)).picture
     most = max(_ROW_CARDS, MAX_PICTURES // max(1, len(results)) - 1)
     part = [] if region is None else [f"region {','.join(map(str, region))}"]
 
@@ -73,7 +74,7 @@ def duplicates_report(groups: Sequence[Group], collection: Collection, other: Co
 
 
 def match_report(matching: "Matching", queries: Collection | Images, collection: Collection) -> str:
-    find = picture_finder(queries)
+    find = as_queries(queries, target=Target(collection.engine)).picture
 
     def row(pair: "Match") -> Row:
         query = Card(find, pair.query, "query", is_lead=True)
@@ -94,8 +95,8 @@ def _proof(result: "Consensus | Ranking") -> str:
 
 def _finder_by_name(images: CollectionLike) -> Finder:
     """A table may name an image without its folder or suffix."""
-    ids = images.ids if isinstance(images, Collection) else open_queries(images).names
-    names, find = Names(ids, []), picture_finder(images)
+    opened = as_queries(images) if isinstance(images, Collection) else all_images(open_source(images))
+    ids, names, find = opened.names, Names(opened.names, []), opened.picture
 
     def found(name: ImageId) -> Picture:
         if len(places := names.candidates(name)) != 1:
@@ -118,7 +119,7 @@ def aggregate_report(consensus: "Consensus", images: CollectionLike | None = Non
 
 
 def rank_report(ranking: "Ranking", new: Collection | Images, judged: Collection) -> str:
-    find = picture_finder(new)
+    find = as_queries(new, target=Target(judged.engine)).picture
 
     def row(image: "RankedImage") -> Row:
         shown = image.matches[:_RANK_MATCHES]

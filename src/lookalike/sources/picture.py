@@ -10,6 +10,7 @@ from lookalike.arrays import Array
 from lookalike.caching import cached
 from lookalike.errors import InputError, UsageError
 from lookalike.limits import MAX_PIXELS
+from lookalike.sources.ids import ImageId as ImageId
 from lookalike.sources.readers.original import Original
 from lookalike.sources.readers.original import content_digest as content_digest
 from lookalike.sources.readers.pixels import Stored, stored, to_8_bit
@@ -18,7 +19,6 @@ from lookalike.sources.readers.registry import PDF, Reader
 WORKING_SIDE = 640
 """The longest side of the pixels that extractors see."""
 
-ImageId = str | int
 Region = tuple[int, int, int, int]
 
 

@@ -1,127 +1,31 @@
-"""Where images come from: a folder, a stack, or a few given ones. Each hands out Pictures by id."""
+"""Turn what a user gave into a Source, or into one Picture."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from lookalike.arrays import Array
-from lookalike.errors import InputError
-from lookalike.limits import MAX_MATRIX_SIDE
-from lookalike.sources.picture import ImageId, Picture
-from lookalike.sources.readers.pixels import to_8_bit
+from lookalike.errors import InputError, UsageError
+from lookalike.sources.base import PathLike as PathLike
+from lookalike.sources.base import Source as Source
+from lookalike.sources.folders import Folders
+from lookalike.sources.ids import page_id, split_page
+from lookalike.sources.picture import Picture
+from lookalike.sources.readers.registry import reader_for
 from lookalike.sources.readers.stacks import is_stack_file, read_array
-from lookalike.sources.walk import list_folder, signature
+from lookalike.sources.rows import Stack, StackFile, as_stack
+from lookalike.sources.spelling import as_on_disk
 
-PathLike = str | os.PathLike[str]
 OneImage = PathLike | bytes | Array | Image.Image | Picture
+SourceLike = PathLike | Iterable[PathLike] | Array
 
 
-@dataclass(frozen=True)
-class Folder:
-    path: Path
-
-    @property
-    def roots(self) -> tuple[Path, ...]:
-        return (self.path,)
-
-    def file_of(self, id: ImageId) -> Path | None:
-        return self.path / str(id)
-
-    def link_targets(self) -> set[str]:
-        return list_folder(self.path).link_targets
-
-    def picture(self, id: ImageId) -> Picture:
-        return Picture.of_file(os.path.join(self.path, str(id)), id)
-
-
-@dataclass(frozen=True)
-class Given:
-    """Pictures in memory, by their place in the list."""
-
-    pictures: Sequence[Picture]
-    roots: tuple[Path, ...] = ()
-
-    def file_of(self, id: ImageId) -> Path | None:
-        return None
-
-    def link_targets(self) -> set[str]:
-        return set()
-
-    def picture(self, id: ImageId) -> Picture:
-        return self.pictures[int(id)]
-
-
-class Stack:
-    """Equal matrices, by row number. Integers are kept as they are; floats and booleans are brightness."""
-
-    roots: tuple[Path, ...] = ()
-
-    def file_of(self, id: ImageId) -> Path | None:
-        return None
-
-    def link_targets(self) -> set[str]:
-        return set()
-
-    def __init__(self, array: Array) -> None:
-        self.array = _as_stack(array, "the array")
-
-    def block(self, start: int, stop: int) -> Array:
-        """(n, height, width) integers, or (n, height, width, channels) uint8."""
-        block = self.array[start:stop]
-        if block.dtype == np.uint8 or (block.dtype.kind in "ui" and block.ndim == 3):
-            return np.ascontiguousarray(block, block.dtype.newbyteorder("="))
-        return np.stack([to_8_bit(matrix) for matrix in block])
-
-    def picture(self, id: ImageId) -> Picture:
-        if not 0 <= int(id) < len(self.array):
-            raise InputError("the stack has no such row")
-        return Picture.of_array(self.block(int(id), int(id) + 1)[0], id)
-
-
-class StackFile(Stack):
-    """Read only when its pixels are needed, as an indexed stack is searched without them."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.roots = (path,)
-
-    def status(self) -> os.stat_result:
-        try:
-            return self.path.stat()
-        except OSError as error:
-            raise InputError(f"cannot read {self.path}: {error.strerror}") from error
-
-    @property
-    def array(self) -> Array:  # type: ignore[override]
-        """Of the file as it is now: touching the old mapping of a file that shrank would end the process."""
-        return _mapped_stack(self.path, signature(self.status()))
-
-
-@lru_cache(4)
-def _mapped_stack(path: Path, signature: int) -> Array:
-    return _as_stack(read_array(path), str(path))
-
-
-Source = Folder | Stack | Given
-
-
-def _as_stack(array: Array, name: str) -> Array:
-    if array.ndim == 4 and array.shape[3] == 1:
-        array = array[..., 0]
-    is_stack = array.ndim == 3 or (array.ndim == 4 and array.shape[3] in (3, 4))
-    if not is_stack or array.dtype.kind not in "buif" or 0 in array.shape[1:]:
-        raise InputError(
-            f"{name} has shape {array.shape} and type {array.dtype}; "
-            "a stack is numbers of shape (images, height, width), with an optional last axis for colour"
-        )
-    if max(array.shape[1:3]) > MAX_MATRIX_SIDE:
-        raise InputError(f"{name} has matrices over the limit of {MAX_MATRIX_SIDE} cells a side")
-    return array
+def is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
 
 
 def as_array(values: object) -> Array:
@@ -131,20 +35,60 @@ def as_array(values: object) -> Array:
         raise InputError("the images of an array must all have the same shape") from error
 
 
-def open_source(images: PathLike | Array) -> Folder | Stack:
-    """A collection, from a folder, a stack file or an array."""
-    if not isinstance(images, str | os.PathLike):
-        return Stack(as_array(images))
-    path = Path(images).expanduser()
-    if not os.fspath(images) or not os.path.exists(path):
-        raise InputError(f"no such folder or file: {os.fspath(images)}")
-    if path.is_dir():
-        return Folder(path.resolve())
+def open_source(images: SourceLike, exclude: Sequence[str] = ()) -> Source:
+    """From a folder, a stack file, a file of pages, an array, or a list of folders and image files."""
+    items: Any = images if is_path(images) or hasattr(images, "__array__") or not np.iterable(images) else list(images)
+    if isinstance(items, list) and not items:
+        raise InputError("the list of folders or files is empty")
+    if isinstance(items, list) and all(map(is_path, items)):
+        source = _of_one_path(items[0], exclude) if _is_one_source(items) else _of_paths(items, exclude)
+    else:
+        source = _of_one_path(items, exclude) if is_path(items) else Stack(as_array(items))
+    if exclude and not source.has_files:
+        raise UsageError("exclude is for folders; take rows out of a stack with remove()")
+    return source
+
+
+def _is_one_source(paths: Sequence[PathLike]) -> bool:
+    return len(paths) == 1 and (not os.path.isfile(os.path.expanduser(paths[0])) or holds_many(paths[0]))
+
+
+def _of_one_path(given: PathLike, exclude: Sequence[str]) -> Source:
+    path = Path(given).expanduser()
+    if not os.fspath(given) or not os.path.exists(path):
+        raise InputError(f"no such folder or file: {os.fspath(given)}")
+    if path.is_dir() or has_pages(path):
+        return _of_paths([path], exclude)
     if path.suffix.lower() == ".npy":
-        _as_stack(read_array(path), str(path))
+        as_stack(read_array(path), str(path))
     if not holds_many(path):
         raise InputError(f"{path} is not a folder of images, an IDX file or a .npy file")
-    return StackFile(path.resolve())
+    return StackFile(as_on_disk(path.resolve()))
+
+
+def _of_paths(paths: Sequence[PathLike], exclude: Sequence[str]) -> Folders:
+    """A folder that is not there may be a drive that is unplugged. The index knows whether it ever was there."""
+    folders, files = [], []
+    for given in paths:
+        path = Path(given).expanduser()
+        exists = os.path.exists(path)
+        if not os.fspath(given) or (not exists and reader_for(path.name)):
+            raise InputError(f"no such folder or file: {os.fspath(given)}")
+        if not exists:
+            folders.append(path.resolve())
+        elif path.is_dir():
+            folders.append(as_on_disk(path.resolve()))
+        elif not reader_for(path.name) and holds_many(path):
+            raise UsageError(f"{given} is a stack, which cannot be joined with other images")
+        else:
+            files.append(as_on_disk(path.parent.resolve() / path.name))
+    return Folders(folders, files, exclude)
+
+
+def has_pages(path: PathLike) -> bool:
+    """Whether a path names a file of a format that may have pages."""
+    reader = reader_for(os.fspath(path))
+    return bool(reader and reader.has_pages) and os.path.isfile(os.path.expanduser(path))
 
 
 def holds_many(path: PathLike) -> bool:
@@ -158,21 +102,27 @@ def holds_many(path: PathLike) -> bool:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
-def read_picture(image: OneImage) -> Picture:
-    """One image that a user gave, decoded at once so that an error can name it."""
+def read_picture(image: OneImage, *, decode: bool = True) -> Picture:
+    """One image that a user gave, decoded at once so that an error can name it. A path may end in `#page=N`."""
     if isinstance(image, Picture):
         return image
     name = os.fspath(image) if isinstance(image, str | os.PathLike) else "the image"
     try:
         if isinstance(image, str | os.PathLike):
-            path = Path(image).expanduser()
-            is_array = path.suffix.lower() == ".npy"
-            picture = Picture.of_array(read_array(path), path.name) if is_array else Picture.of_file(path)
+            picture = _picture_at(os.path.expanduser(image))
         elif isinstance(image, bytes | Image.Image):
             picture = Picture(image)
         else:
             picture = Picture.of_array(as_array(image))
-        _ = picture.pixels
+        if decode:
+            _ = picture.pixels
     except (ValueError, OSError) as error:
         raise InputError(f"cannot read {name}: {error}") from error
     return picture
+
+
+def _picture_at(path: str) -> Picture:
+    if path.lower().endswith(".npy"):
+        return Picture.of_array(read_array(Path(path)), os.path.basename(path))
+    file, page = (path, 1) if os.path.lexists(path) else split_page(path)
+    return Picture.of_file(file, page_id(os.path.basename(file), page), page)

@@ -1,30 +1,30 @@
-"""List the image files below a folder, each once, with a signature that changes when the file does."""
+"""List the image files below some folders, each once, with a signature that changes when the file does."""
 
 import hashlib
 import os
 import time
-from collections import deque
-from collections.abc import Iterable
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from lookalike.errors import InputError
+from lookalike.sources.readers.registry import IMAGE_SUFFIXES, OTHER_MEDIA
 
-IMAGE_SUFFIXES = tuple(
-    f".{suffix}"
-    for suffix in "jpg jpeg png jpe jfif bmp tif tiff gif webp avif pbm pgm ppm pnm heic heif hif".split()  # noqa: SIM905
-)
 # Bins and snapshots hold files that the system will remove by itself, so none may pass for the copy to keep.
 _BINS = {"$recycle.bin", "recycler", "recycled", "@recycle", "#recycle", "trash", "network trash folder"}
 _SYSTEM_FOLDERS = _BINS | {"#snapshot", "@recently-snapshot", "@eadir", "system volume information", "__macosx"}
 
 
-def is_listed(id: str) -> bool:
-    """Whether a scan finds a file of this id by itself."""
-    is_hidden = any(not name or name[0] == "." or name.lower() in _SYSTEM_FOLDERS for name in id.split("/"))
-    return not is_hidden and id.lower().endswith(IMAGE_SUFFIXES)
+def is_passed_over(name: str) -> bool:
+    """Whether a scan ignores a file or folder of this name."""
+    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
+
+
+def has_image_suffix(name: str) -> bool:
+    return name.lower().endswith(IMAGE_SUFFIXES)
 
 
 def signature(status: os.stat_result) -> int:
@@ -41,30 +41,31 @@ def settle(changed_ns: int) -> None:
 
 @dataclass
 class Listing:
-    """Parallel lists, in the order of the walk."""
+    """Parallel lists, in the order of the walk. `other_media` counts the files that no reader takes, by suffix."""
 
     ids: list[str] = field(default_factory=list)
     signatures: list[int] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
     unreadable: dict[str, str] = field(default_factory=dict)
+    other_media: Counter[str] = field(default_factory=Counter)
     latest_change_ns: int = 0
     link_targets: set[str] = field(default_factory=set)
 
     @property
     def fingerprint(self) -> str:
-        """Equal fingerprints spare a rescan any look-up in the catalogue."""
         digest = hashlib.sha256(os.fsencode("\0".join([*self.ids, *self.unreadable])))
         digest.update(np.array(self.signatures, np.int64).data)
         return digest.hexdigest()
 
 
 class _Walk:
-    def __init__(self, root: Path, excluded: set[str]) -> None:
-        self.root = root
-        self.excluded = excluded
+    def __init__(self, base: str, tops: Sequence[str], is_left_out: Callable[[str], bool]) -> None:
+        self.base, self.tops, self.is_left_out = base, tops, is_left_out
         self.listing = Listing()
-        # Ancestors count as seen, so that a link to `..` brings in nothing from outside.
-        self.seen = {(status.st_dev, status.st_ino) for status in map(os.stat, root.parents)}
+        # Folders above the collection count as seen, so that a link to `..` brings in nothing from outside.
+        paths = {Path(base, top) for top in tops}
+        above = {each for path in paths for each in path.parents if paths.isdisjoint([each, *each.parents])}
+        self.seen = {(status.st_dev, status.st_ino) for status in map(os.stat, above)}
         self.inodes: dict[int, set[int]] = {}
         self.hard_links: list[tuple[str, os.stat_result]] = []
         self.file_links: list[str] = []
@@ -75,48 +76,65 @@ class _Walk:
         pending = deque([prefix])
         while pending:
             prefix = pending.popleft()
+            path = Path(self.base, prefix)
             try:
-                status = os.stat(self.root / prefix)
+                status = os.stat(path)
                 if (status.st_dev, status.st_ino) not in self.seen or not status.st_ino:
                     self.seen.add((status.st_dev, status.st_ino))
-                    with os.scandir(self.root / prefix) as entries:
-                        pending += self._entries(prefix, entries, self.inodes.setdefault(status.st_dev, set()))
+                    if prefix in self.tops or not self.is_left_out(prefix):
+                        with os.scandir(path) as entries:
+                            pending += self._entries(prefix, entries, self.inodes.setdefault(status.st_dev, set()))
             except OSError as error:
-                if not prefix:
-                    raise
+                if prefix in self.tops:
+                    raise InputError(f"cannot read the folder {path}: {error.strerror}") from error
                 self.listing.unreadable[prefix] = str(error.strerror)
 
     def _entries(self, prefix: str, entries: Iterable[os.DirEntry[str]], inodes: set[int]) -> list[str]:
         subfolders = []
         for entry in entries:
             name = entry.name
-            if name[0] == "." or name.lower() in _SYSTEM_FOLDERS:
+            if is_passed_over(name):
                 continue
             if entry.is_file(follow_symlinks=False):
-                if not name.lower().endswith(IMAGE_SUFFIXES):
-                    continue
-                try:
-                    status = entry.stat()
-                except OSError as error:
-                    self.listing.unreadable[prefix + name] = str(error.strerror)
-                    continue
-                if status.st_nlink > 1:
-                    self.hard_links.append((prefix + name, status))
+                if has_image_suffix(name):
+                    self._file(prefix + name, entry.path, inodes)
                 else:
-                    inodes.add(status.st_ino)
-                    self._add(prefix + name, status)
+                    self._count_other(prefix + name)
             elif entry.is_dir(follow_symlinks=False):
                 subfolders.append(f"{prefix}{name}/")
             elif entry.is_symlink():
-                self.listing.link_targets.add(os.path.realpath(entry))
-                if os.path.isdir(entry):
+                self.listing.link_targets.add(os.path.realpath(entry.path))
+                if os.path.isdir(entry.path):
                     self.folder_links.append(f"{prefix}{name}/")
-                elif name.lower().endswith(IMAGE_SUFFIXES):
+                elif has_image_suffix(name):
                     self.file_links.append(prefix + name)
+                else:
+                    self._count_other(prefix + name)
         return subfolders
 
+    def _file(self, id: str, path: str, inodes: set[int]) -> None:
+        try:
+            status = os.stat(path)  # On Windows, the entry's own `stat` has neither the inode nor the count of links.
+        except OSError as error:
+            self._name_unreadable(id, error)
+            return
+        if status.st_nlink > 1:
+            self.hard_links.append((id, status))
+        else:
+            inodes.add(status.st_ino)
+            self._add(id, status)
+
+    def _count_other(self, id: str) -> None:
+        suffix = os.path.splitext(id)[1].lower()
+        if suffix in OTHER_MEDIA and not self.is_left_out(id):
+            self.listing.other_media[suffix] += 1
+
+    def _name_unreadable(self, id: str, error: OSError) -> None:
+        if not self.is_left_out(id):
+            self.listing.unreadable[id] = str(error.strerror)
+
     def _add(self, id: str, status: os.stat_result) -> None:
-        if id not in self.excluded:
+        if not self.is_left_out(id):
             listing = self.listing
             listing.ids.append(id)
             listing.signatures.append(signature(status))
@@ -126,11 +144,11 @@ class _Walk:
 
     def _add_once(self, id: str, status: os.stat_result) -> None:
         inodes = self.inodes.setdefault(status.st_dev, set())
-        if status.st_ino not in inodes or not status.st_ino:
+        if (status.st_ino not in inodes or not status.st_ino) and not self.is_left_out(id):
             inodes.add(status.st_ino)
             self._add(id, status)
 
-    def follow_links(self, added: Iterable[str]) -> None:
+    def follow_links(self, files: Iterable[str]) -> None:
         """Of several names for one file, a real one wins, and then the first by id."""
         in_real_folders = len(self.hard_links)
         while self.folder_links:
@@ -139,19 +157,18 @@ class _Walk:
                 self.folder(prefix)
         for id, status in sorted(self.hard_links[:in_real_folders]) + sorted(self.hard_links[in_real_folders:]):
             self._add_once(id, status)
-        for id in [*sorted(self.file_links), *added]:
+        single = sorted([*self.file_links, *files], key=lambda id: (os.path.islink(os.path.join(self.base, id)), id))
+        for id in single:
             try:
-                self._add_once(id, os.stat(os.path.join(self.root, id)))
+                self._add_once(id, os.stat(os.path.join(self.base, id)))
             except OSError as error:
-                self.listing.unreadable[id] = str(error.strerror)
+                self._name_unreadable(id, error)
 
 
-def list_folder(root: Path, added: Iterable[str] = (), removed: Iterable[str] = ()) -> Listing:
-    """`added` and `removed` are ids that the user brought in or left out by hand."""
-    try:
-        walk = _Walk(root, set(removed))
-        walk.folder("")
-    except OSError as error:
-        raise InputError(f"cannot read the folder {root}: {error.strerror}") from error
-    walk.follow_links(added)
-    return walk.listing
+def walk(base: str, folders: Sequence[str], files: Iterable[str], is_left_out: Callable[[str], bool]) -> Listing:
+    """An id is a path from `base`. Those of folders end with a slash, and the base itself has the empty one."""
+    walker = _Walk(base, folders, is_left_out)
+    for folder in sorted(folders):
+        walker.folder(folder)
+    walker.follow_links(files)
+    return walker.listing

@@ -1,10 +1,11 @@
 """Where bundles of arrays are written and mapped. Workers use a store; only the catalogue publishes."""
 
+import errno
 import os
 import re
+import secrets
 import shutil
 import sys
-import uuid
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -19,16 +20,23 @@ from lookalike.arrays import Array, Arrays, frozen
 from lookalike.errors import StoreError
 from lookalike.store.manifest import Bundle, Manifest, Stamp
 
+MODELS = "models"
 _ALWAYS_CHECKED_BYTES = 1 << 19
-_OURS = re.compile(r"(.+-)?[0-9a-f]{32}")
+_OURS = re.compile(r"(.+-)?([0-9a-f]{20}|[0-9a-f]{32})")
+_READABLE_LENGTH = 12
+"""Of a component's name, in that of its folder. Windows refuses paths of over 260 characters."""
+
+
+class DamagedError(StoreError):
+    """What a rebuild mends."""
 
 
 def new_name() -> str:
-    return uuid.uuid4().hex
+    return secrets.token_hex(10)
 
 
-def damaged(root: Path | None, what: str) -> StoreError:
-    return StoreError(
+def damaged(root: Path | None, what: str) -> DamagedError:
+    return DamagedError(
         f"the index in {root} is damaged ({what}); your images are untouched: "
         "run `lookalike index COLLECTION --rebuild`, with the same --index if you gave one"
     )
@@ -39,12 +47,33 @@ def open_private(path: str | Path, flags: int) -> int:
 
 
 def sync_folder(folder: Path) -> None:
-    if sys.platform != "win32":
+    """Windows, and some network and virtual machine shares, cannot sync a folder. That is no failure to write."""
+    try:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EIO):
+            raise
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Whole or not at all, and on disk on return. A new file is private, and an old one keeps its permissions."""
+    temporary = path.with_name(f".{path.name}.{new_name()}")
+    try:
+        with open(temporary, "xb", opener=open_private) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+    with suppress(OSError):  # The file has been replaced, so the caller must not report otherwise.
+        sync_folder(path.parent)
 
 
 @cache
@@ -76,14 +105,15 @@ class BundleStore:
     """With no `root`, arrays stay in memory."""
 
     root: Path | None
-    _mapped: dict[str, Arrays] = field(default_factory=dict)
+    _mapped: dict[tuple[str, ...], Arrays] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _shared_store, (self.root,)
 
     def write(self, parent: str, name: str, role: str, arrays: Arrays) -> Bundle:
         """Durable on return, under a name of its own, so that a repeated task harms nothing."""
-        folder = f"{parent}/{name}-{new_name()}"
+        # A model's folder is where its full name is recorded.
+        folder = f"{parent}/{name if parent == MODELS else name[:_READABLE_LENGTH]}-{new_name()}"
         if self.root is None:
             return Bundle(folder, role, held={key: frozen(array) for key, array in arrays.items()})
         levels = [self.root / level for level in (Path(folder), *Path(folder).parents)]
@@ -119,8 +149,9 @@ class BundleStore:
         """As `read`, with one mapping for all snapshots."""
         if bundle.held is not None:
             return bundle.held
-        if (arrays := self._mapped.get(bundle.folder)) is None:
-            arrays = self._mapped[bundle.folder] = self.read(bundle)
+        key = bundle.folder, *bundle.files
+        if (arrays := self._mapped.get(key)) is None:
+            arrays = self._mapped[key] = self.read(bundle)
         return arrays
 
     def restamped(self, bundles: Mapping[str, Bundle]) -> dict[str, Bundle]:
@@ -139,7 +170,7 @@ class BundleStore:
 
     def forget_others(self, manifest: Manifest) -> None:
         folders = {bundle.folder for bundle in manifest.bundles()}
-        self._mapped = {folder: arrays for folder, arrays in self._mapped.copy().items() if folder in folders}
+        self._mapped = {key: arrays for key, arrays in self._mapped.copy().items() if key[0] in folders}
 
     def sweep(self, manifest: Manifest) -> None:
         """Delete the bundles that the manifest does not name. Readers keep the ones that they have mapped."""

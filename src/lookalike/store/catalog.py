@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from lookalike.errors import StoreError
-from lookalike.store.bundles import BundleStore, damaged, new_name, open_private
-from lookalike.store.database import NewerFormatError, is_corruption, transaction
+from lookalike.store.bundles import BundleStore, DamagedError, damaged, new_name, open_private
+from lookalike.store.database import is_corruption, transaction
 from lookalike.store.manifest import Bundle, FileRecord, Manifest, Segment, Stamp
 
+FILE_NAME, LOCK_FILE = "catalog.sqlite", "writer.lock"
 _SCHEMA = """
 CREATE TABLE head (generation TEXT NOT NULL, body TEXT NOT NULL, checksum INTEGER NOT NULL);
 CREATE TABLE segments (name TEXT PRIMARY KEY, states BLOB NOT NULL, body TEXT NOT NULL);
@@ -31,29 +32,43 @@ FileChanges = Mapping[str, FileRecord | None]
 class Catalog:
     """An index in memory, and the interface of the stored one."""
 
-    def __init__(self, root: Path | None = None) -> None:
-        self.root = root
-        self.store = BundleStore(root)
+    def __init__(self, store: BundleStore) -> None:
+        self.store, self.root = store, store.root
         self._manifest = Manifest()
+        self._files: dict[str, FileRecord] = {}
 
     def manifest(self) -> Manifest:
         """The latest commit."""
         return self._manifest
 
     def files(self, *, skipped_only: bool = False) -> dict[str, FileRecord]:
-        return {}
+        return {id: record for id, record in self._files.items() if record.reason or not skipped_only}
 
     def commit(self, manifest: Manifest, files: FileChanges | None = None) -> Manifest:
         """Publish. `files` holds the records that changed, with None for a file that is gone."""
+        for id, record in (files or {}).items():
+            if record:
+                self._files[id] = record
+            else:
+                self._files.pop(id, None)
         self._manifest = replace(manifest, generation=new_name())
         return self._manifest
 
     @contextmanager
-    def writing(self, *, rebuild: bool = False) -> Iterator[None]:
-        """Hold the writer's lock. `rebuild` starts from an empty index."""
-        if rebuild:
-            self.commit(Manifest())
-        yield
+    def writing(self, *, rebuild: bool = False) -> Iterator["Catalog"]:
+        """Hold the writer's lock, and give the catalogue to commit to.
+
+        With `rebuild` that is an empty draft, which takes this one's place only if the block succeeds.
+        """
+        if not rebuild:
+            yield self
+            return
+        draft = Catalog(self.store)
+        yield draft
+        self._replace_by(draft)
+
+    def _replace_by(self, draft: "Catalog") -> None:
+        self.commit(draft.manifest(), dict.fromkeys(self.files()) | draft.files())
 
 
 class StoredCatalog(Catalog):
@@ -62,7 +77,7 @@ class StoredCatalog(Catalog):
     @contextmanager
     def _transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         try:
-            with transaction(self.root / "catalog.sqlite", _SCHEMA, write=write) as database:
+            with transaction(self.root / FILE_NAME, _SCHEMA, write=write) as database:
                 yield database
         except (sqlite3.Error, ValueError, TypeError, zlib.error) as error:
             if is_corruption(error):
@@ -101,10 +116,11 @@ class StoredCatalog(Catalog):
         with self._transaction(write=True) as database:
             before, after = set(self._read(database).segments), set(manifest.segments)
             (checksum,) = database.execute("SELECT coalesce(sum(checksum), 0) FROM head").fetchone()
-            gone = database.execute("DELETE FROM head RETURNING generation, body").fetchall()
+            gone = database.execute("SELECT generation, body FROM head").fetchall()
+            database.execute("DELETE FROM head")
             for segment in before - after:
-                query = "DELETE FROM segments WHERE name = ? RETURNING name, states, body"
-                (row,) = database.execute(query, (segment.name,)).fetchall()
+                (row,) = database.execute("SELECT name, states, body FROM segments WHERE name = ?", (segment.name,))
+                database.execute("DELETE FROM segments WHERE name = ?", (segment.name,))
                 gone.append(row)
             added = [_segment_row(segment) for segment in manifest.segments if segment not in before]
             database.executemany("INSERT INTO segments VALUES (?, ?, ?)", added)
@@ -117,14 +133,17 @@ class StoredCatalog(Catalog):
         return manifest
 
     @contextmanager
-    def writing(self, *, rebuild: bool = False) -> Iterator[None]:
+    def writing(self, *, rebuild: bool = False) -> Iterator[Catalog]:
         try:
-            with self._lock():
-                if rebuild:
-                    self._discard()
-                self.store.sweep(self.manifest())
+            with self.lock():
                 try:
-                    yield
+                    self.store.sweep(self.manifest())
+                except DamagedError:
+                    if not rebuild:
+                        raise
+                try:
+                    with super().writing(rebuild=rebuild) as catalog:
+                        yield catalog
                 finally:
                     with suppress(StoreError):
                         self.store.sweep(self.manifest())
@@ -134,21 +153,23 @@ class StoredCatalog(Catalog):
                 "its last commit stands, and the next run goes on from there"
             ) from error
 
-    def _discard(self) -> None:
+    def _replace_by(self, draft: Catalog) -> None:
         try:
-            self.manifest()
-        except NewerFormatError:
-            raise
-        except StoreError:
-            pass  # A damaged catalogue is what a rebuild is for.
-        for name in ("catalog.sqlite", "catalog.sqlite-journal"):
+            super()._replace_by(draft)
+        except DamagedError:
+            self.discard()
+            self.commit(draft.manifest(), draft.files())
+
+    def discard(self) -> None:
+        """Forget every commit. The caller holds the lock."""
+        for name in (FILE_NAME, f"{FILE_NAME}-journal"):
             (self.root / name).unlink(missing_ok=True)
 
     @contextmanager
-    def _lock(self) -> Iterator[None]:
+    def lock(self) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
-        lock, holder = FileLock(self.root / "writer.lock", mode=0o600), self.root / "writer.txt"
+        lock, holder = FileLock(self.root / LOCK_FILE, mode=0o600), self.root / "writer.txt"
         try:
             lock.acquire(timeout=0.2)
         except Timeout:

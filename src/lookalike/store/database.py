@@ -9,7 +9,7 @@ from pathlib import Path
 from lookalike.errors import StoreError
 from lookalike.store.bundles import open_private
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class NewerFormatError(StoreError):
@@ -36,8 +36,8 @@ def transaction(path: Path, schema: str, *, write: bool = False) -> Iterator[sql
         if version == 0:
             for statement in schema.split(";"):
                 database.execute(statement if write else statement.replace("TABLE", "TEMP TABLE"))
-            if write:
-                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        if write and version < FORMAT_VERSION:
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         yield database
         database.execute("COMMIT")
 

@@ -12,8 +12,12 @@ from lookalike.arrays import Array, Arrays, frozen
 IDS = "ids"
 """The component that every segment has."""
 
-DELETED, LIVE, SPARE = 0, 1, 2
-"""States of a row. A spare row is deleted, but its features wait for its content to return."""
+DELETED, LIVE, GONE, OFFLINE = 0, 1, 2, 3
+"""States of a row. Only a live one is part of the collection.
+
+A gone row's file was deleted or changed; until the next compaction, its features serve a file of the same content.
+An offline row's file is on an unplugged drive, or left out by choice; its features stay until it returns.
+"""
 
 FEATURES, NAMED_FEATURES, DERIVED = "features", "named features", "derived"
 """Roles of a bundle. Features move with a row; named features not through a rename; the rest is rebuilt."""
@@ -47,7 +51,10 @@ class Segment:
     states: bytes
     components: Mapping[str, Bundle]
     origin: str = ""
-    """For a stack, the digest of the block of rows that the segment covers."""
+    """Only in format version 1: a description of the block of a stack that the segment covers."""
+
+    def rows_in(self, *states: int) -> Array:
+        return np.flatnonzero(np.isin(np.frombuffer(self.states, np.uint8), states))
 
     @cached_property
     def live(self) -> Array:
@@ -57,7 +64,7 @@ class Segment:
     def live_count(self) -> int:
         return int(np.count_nonzero(self.live))
 
-    def with_state(self, rows: Array, state: int) -> "Segment":
+    def with_state(self, rows: Array | list[int], state: Array | list[int] | int) -> "Segment":
         states = np.frombuffer(self.states, np.uint8).copy()
         states[rows] = state
         return replace(self, states=states.tobytes())

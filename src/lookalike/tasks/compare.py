@@ -6,9 +6,8 @@ from typing import Any
 
 from lookalike.arrays import Array
 from lookalike.engine import searching
-from lookalike.engine.executors.base import Executor
 from lookalike.engine.index import Index
-from lookalike.engine.searching import Queries
+from lookalike.engine.queries import StoredQueries
 from lookalike.errors import UsageError
 from lookalike.features.own_vectors import OwnVectors
 from lookalike.features.summary import SUMMARY
@@ -27,7 +26,7 @@ from lookalike.methods.photos.photos import Photos
 from lookalike.methods.photos.verification import Correspondences, Verified, correspondences
 from lookalike.methods.vectors.embedding import Nearest
 from lookalike.sources.picture import Picture
-from lookalike.sources.source import Given
+from lookalike.sources.rows import Given
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,14 @@ class Comparison:
 
     def to_json(self) -> dict[str, Any]:
         return {"method": self.method, "score": self.score, "lower_is_better": self.lower_is_better}
+
+
+def explain(query: Picture, hit: Picture, method: Method) -> CommonSquares | Correspondences:
+    """For a method as it ran in a search, so a submatrix measure sees the images at the search's size."""
+    if not isinstance(method, Submatrix):
+        return correspondences(query, hit)
+    a, b = (Picture.of_array(method.extractors[0].extract(each)["cells"][0]) for each in (query, hit))
+    return CommonSquares(*replace(method, size=None, levels=256, align=False).common_squares(a, b))
 
 
 def compare(a: Picture, b: Picture, method: Method) -> Comparison:
@@ -108,6 +115,6 @@ def _of_matrices(a: Picture, b: Picture, method: MatrixMeasure) -> float:
 
 def _by_search(a: Picture, b: Picture, method: Method) -> float:
     """The two images are the collection, and train whatever the method needs."""
-    snapshot, (method,) = Index(Given([a, b]), None, Executor()).ready(method)
-    ((_, hits),) = searching.search(snapshot, method, Queries(snapshot, [0]), 2)
+    snapshot, (method,) = Index(Given([a, b])).ready(method)
+    ((_, hits),) = searching.search(snapshot, method, StoredQueries(snapshot, [0]), 2)
     return float(hits.scores[hits.positions == 1].sum())

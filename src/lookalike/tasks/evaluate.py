@@ -5,17 +5,21 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lookalike import algorithms
 from lookalike.arrays import Array, take
 from lookalike.engine import searching
-from lookalike.engine.searching import Queries
+from lookalike.engine.index import Index
+from lookalike.engine.queries import Queries, StoredQueries
 from lookalike.engine.snapshot import Snapshot
 from lookalike.errors import InputError, UsageError
 from lookalike.methods.base import Hits, Method, Selection
+from lookalike.sources.rows import in_memory
+from lookalike.tasks.labels import Labels, labels_of, spelled_as
+from lookalike.tasks.queries import NamedQueries
 
 _TIMED_QUERIES = 64
 _SEED = 0
@@ -37,17 +41,64 @@ class Evaluation:
         return {**vars(self), "precision_at": {str(k): value for k, value in self.precision_at.items()}}
 
 
-def draw(labels: Array, classes: Sequence[Any] | None, per_class: int | None) -> Array:
+class Sample(NamedTuple):
+    """Limits on the collection's labels, on its images of each label, and on the queries."""
+
+    classes: Sequence[Any] | None = None
+    per_class: int | None = None
+    max_queries: int | None = None
+
+    @property
+    def draws_images(self) -> bool:
+        return self.classes is not None or self.per_class is not None
+
+
+def evaluate(
+    index: Index,
+    methods: Sequence[Method],
+    outside: NamedQueries | None,
+    k: int,
+    sample: Sample,
+    labels: Labels | None,
+    query_labels: Labels | None,
+) -> list[Evaluation]:
+    """Without `outside` queries, each image is a query against the others."""
+    source, is_sampled = index.source, sample.draws_images
+    ids = index.ready(*([] if is_sampled else methods)).snapshot.ids()
+    if not ids:
+        raise InputError("the collection has no images")
+    known = labels_of(source, ids, labels, "--labels")
+    if labels is None and len(set(known)) == 1 and outside is None:
+        raise InputError(f"every image has the label {known[0]}; sort them into folders, or give --labels")
+    classes = None if sample.classes is None else spelled_as(sample.classes, known).tolist()
+    if is_sampled:
+        places = _draw(known, classes, sample.per_class)
+        index, known = Index(in_memory(source, [ids[place] for place in places])), known[places]
+    snapshot, adapted = index.ready(*methods)
+    asked: Queries = StoredQueries(snapshot, range(len(snapshot)))
+    wanted = known
+    if outside:
+        asked = outside.queries
+        wanted = spelled_as(labels_of(outside.source, outside.ids, query_labels, "--query-labels"), known)
+    places = _at_most(np.flatnonzero(np.isin(wanted, known) | (classes is None)), sample.max_queries)
+    asked = asked.only([asked.keys[place] for place in places])
+    return [
+        _evaluation(each.label, snapshot, picked, known, asked, wanted[places], k, outside is None)
+        for each, picked in zip(methods, adapted, strict=True)
+    ]
+
+
+def _draw(labels: Array, classes: Sequence[Any] | None, per_class: int | None) -> Array:
     """The places of a seeded sample of each class, in order."""
     names = np.unique(labels).tolist()
     wanted = names if classes is None else [str(name) for name in classes]
-    for name in sorted(set(wanted) - set(names)):
-        raise UsageError(f"no image has the label {name!r}; there are {', '.join(names[:20])}")
+    if unknown := sorted(set(wanted) - set(names)):
+        raise UsageError(f"no image has the label {unknown[0]!r}; there are {', '.join(names[:20])}")
     shuffled = np.random.default_rng(_SEED).permutation(len(labels))
     return np.unique(np.concatenate([shuffled[labels[shuffled] == name][:per_class] for name in wanted]))
 
 
-def at_most(places: Array, count: int | None) -> Array:
+def _at_most(places: Array, count: int | None) -> Array:
     return np.sort(np.random.default_rng(_SEED).permutation(places)[:count])
 
 
@@ -60,7 +111,7 @@ def _quality(classes: Array, query_classes: dict[Any, int], k: int, is_own: bool
     return np.append(at_k, average)
 
 
-def evaluate(
+def _evaluation(
     name: str,
     snapshot: Snapshot,
     method: Method,
@@ -68,9 +119,9 @@ def evaluate(
     queries: Queries,
     query_labels: Array,
     k: int,
+    is_own: bool,
 ) -> Evaluation:
-    """Queries that are images of the snapshot itself are scored against the others."""
-    is_own = queries.images is snapshot
+    """Queries that are the snapshot's own images are scored against the others."""
     names, classes = np.unique(np.concatenate([labels, query_labels]), return_inverse=True)
     classes, query_classes = classes[: len(labels)], classes[len(labels) :]
     lonely = np.bincount(classes, minlength=len(names))[query_classes] <= is_own
@@ -89,7 +140,7 @@ def evaluate(
 
 def _seconds_per_query(snapshot: Snapshot, method: Method, queries: Queries, k: int) -> float:
     """Scoring alone: the features are extracted first, and a first run compiles and maps what it needs."""
-    sample = Queries(queries.images, queries.keys[:_TIMED_QUERIES]).extracted(method.extractors)
+    sample = queries.only(queries.keys[:_TIMED_QUERIES]).extracted(method.extractors)
     if not sample.ids:
         return float("nan")
     selection = Selection(min(k, len(snapshot)))

@@ -5,16 +5,21 @@ from pathlib import Path
 from typing import Any
 
 from lookalike.engine.index import Index
+from lookalike.engine.notes import other_media
 from lookalike.engine.snapshot import Snapshot
 from lookalike.store.database import FORMAT_VERSION
 
 
 @dataclass(frozen=True)
 class Info:
-    """`skipped` maps ids to reasons. `index` is None for a collection in memory."""
+    """`skipped` maps ids to reasons, and `other_media` counts by suffix the files that no reader takes.
+
+    `index` is None for a collection in memory.
+    """
 
     images: int
     skipped: dict[str, str]
+    other_media: dict[str, int]
     methods: list[str]
     models: list[str]
     bytes: int
@@ -35,6 +40,7 @@ def info(index: Index, snapshot: Snapshot, verify: bool) -> Info:
     return Info(
         len(snapshot),
         dict(sorted(index.skipped().items())),
+        other_media(manifest.facts),
         manifest.facts.get("methods", "").split(),
         manifest.facts.get("models", "").splitlines(),
         sum(bundle.size for bundle in manifest.bundles()),

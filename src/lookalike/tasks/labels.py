@@ -2,7 +2,6 @@
 
 import logging
 import os
-import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,9 @@ import numpy as np
 
 from lookalike.arrays import Array
 from lookalike.errors import InputError
-from lookalike.sources.readers.stacks import is_stack_file, label_file, read_array
-from lookalike.sources.source import Folder, PathLike, Source, StackFile
+from lookalike.sources.base import PathLike, Source
+from lookalike.sources.readers.stacks import is_stack_file, read_array
+from lookalike.sources.rows import Rows
 from lookalike.sources.tables.cells import with_one_spelling
 from lookalike.sources.tables.mappings import label_key, read_mapping_with_lines
 from lookalike.tasks.judgements.names import Names
@@ -23,10 +23,8 @@ _COLUMNS = ("label", "class", "category", "group")
 
 def labels_of(source: Source, ids: Sequence[Any], given: Labels | None, flag: str) -> Array:
     """One text for each id. `flag` is the option that gives labels, for messages."""
-    if given is None and isinstance(source, Folder):
-        return np.array([posixpath.basename(posixpath.dirname(id)) or source.path.name for id in ids])
-    if given is None and isinstance(source, StackFile):
-        given = label_file(source.path)
+    if given is None:
+        given = source.own_labels(ids)
     if given is None:
         raise InputError(f"these images have no labels; give them with {flag}")
     where = "the labels"
@@ -44,13 +42,12 @@ def labels_of(source: Source, ids: Sequence[Any], given: Labels | None, flag: st
                 raise InputError(f"{where} has no label for the image {id}")
         return np.array([str(by_number[number]) for number in range(len(ids))])
     values = np.asarray(given)
-    is_by_row = not isinstance(source, Folder)
-    count = len(source.array) if hasattr(source, "array") else len(ids)
+    count = len(source) if isinstance(source, Rows) else len(ids)
     if values.shape not in ((count,), (count, 1)):
         raise InputError(f"{where} must hold one label for each of {count:,} images, not {values.shape}")
     if values.dtype.kind == "f" and (values == values.round()).all():
         values = values.astype(np.int64)
-    return (values.ravel()[np.asarray(ids, np.intp)] if is_by_row else values.ravel()).astype(str)
+    return (values.ravel() if source.has_files else values.ravel()[np.asarray(ids, np.intp)]).astype(str)
 
 
 def _read_table(path: Path) -> tuple[dict[str, str], Mapping[str, int]]:

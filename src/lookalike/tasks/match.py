@@ -12,7 +12,8 @@ from lookalike.engine import searching
 from lookalike.engine.index import Prepared
 from lookalike.methods.base import Hits
 from lookalike.sources.picture import ImageId
-from lookalike.tasks.search import NamedQueries, check_count
+from lookalike.tasks.queries import NamedQueries
+from lookalike.tasks.search import check_count
 
 CANDIDATES = 64
 

@@ -10,7 +10,7 @@ from lookalike.errors import InputError, UsageError
 from lookalike.limits import MAX_UPLOAD_BYTES, MAX_UPLOAD_PIXELS
 from lookalike.sources.picture import ImageId, Picture
 from lookalike.sources.readers.memory import pixel_limit
-from lookalike.sources.source import Folder, read_picture
+from lookalike.sources.source import read_picture
 from lookalike.sources.tables.writing import json_text, marked_for_excel
 from lookalike.web.site import Site
 
@@ -54,8 +54,12 @@ class Call:
         if name not in self._arguments:
             raise UsageError(f"give `{name}`, the id of an image")
         text = self._arguments[name][-1]
-        is_folder = isinstance(self.site.collection.source, Folder)
-        return int(text) if not is_folder and text.isdecimal() and len(text) <= _MAX_DIGITS else text
+        has_rows = not self.site.collection.source.has_files
+        return int(text) if has_rows and text.isdecimal() and len(text) <= _MAX_DIGITS else text
+
+    def all(self, name: str) -> list[str]:
+        """Of an argument that may be repeated."""
+        return self._arguments.get(name, [])
 
     def picture(self) -> Picture:
         """The image in the body, or else the one that `id` names, which is not yet decoded."""

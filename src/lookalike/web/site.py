@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from lookalike import threads
 from lookalike.api.collection import Collection
-from lookalike.api.viewing import glyph_paper, judging
+from lookalike.api.viewing import judging
+from lookalike.engine.notes import describe_other_media
 from lookalike.errors import LookalikeError, StoreError
 from lookalike.methods.base import Method
 from lookalike.methods.registry import method_named
@@ -16,6 +17,7 @@ from lookalike.progress import watch_progress
 from lookalike.sources.source import PathLike
 from lookalike.tasks.copies.files import FileRules
 from lookalike.tasks.judgements.asking import Judging
+from lookalike.web.paper import glyph_paper
 
 if TYPE_CHECKING:
     from lookalike.tasks.copies.results import Duplicates
@@ -28,7 +30,7 @@ class Site:
 
     def __init__(self, collection: Collection, method: Method, votes: PathLike | None) -> None:
         self.collection, self.method = collection, method
-        self.name = collection.path.name if collection.path else "images"
+        self.name = collection.name
         # Each decode may take hundreds of megabytes, and the server has many more threads than cores.
         self.decoding = threading.Semaphore(2 * threads.cores())
         self.is_closed = False
@@ -101,6 +103,7 @@ class Site:
             "images": info["images"],
             "skipped_count": len(info["skipped"]),
             "skipped": info["skipped"][:_NAMED_SKIPS],
+            "other_media": describe_other_media(info["other_media"]),
             "paper": glyph_paper(self.collection),
         }
 

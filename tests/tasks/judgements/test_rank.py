@@ -116,8 +116,9 @@ def test_preflib_alternatives_are_found_by_name(tmp_path):
 
 
 def test_mistakes_are_named():
-    with pytest.raises(InputError, match="line 6: unknown image 'e'"):
-        prepare([*SCORES, ("e", 1)], JUDGED, NEW)
+    assert "in neither set are set aside: 'e'" in prepare([*SCORES, ("e", 1)], JUDGED, NEW).notes[0]
+    with pytest.raises(InputError, match="line 2: unknown image 'e'"):
+        prepare([SCORES[0], ("e", 1), ("f", 2)], JUDGED, NEW)
     with pytest.raises(InputError, match="compares two of the judged images"):
         prepare([("p", "q")], JUDGED, NEW)
     with pytest.raises(InputError, match="compares two of the new images"):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("collection", help=shared.COLLECTION_HELP)
+    shared.add_collection(parser)
     against_help = "list only the copies of images in OTHER, which are kept; may be repeated"
     parser.add_argument("--against", metavar="OTHER", action="append", default=[], help=against_help)
     parser.add_argument("--similar", action="store_true", help="also list other shots of the same scene")

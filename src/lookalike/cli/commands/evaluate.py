@@ -9,7 +9,7 @@ _SHOWN_KS = 10
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("collection", help=shared.COLLECTION_HELP)
+    shared.add_collection(parser)
     parser.add_argument("--queries", help="a folder or a stack (default: each image against the others)")
     parser.add_argument("-k", type=int, default=10, help="report precision at 1 to K (default: 10)")
     parser.add_argument("--plot", metavar="FILE", type=picture_target, help="draw precision at K: .png, .svg or .pdf")

@@ -6,7 +6,7 @@ from lookalike.cli.output import add_output
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("collection", help=shared.COLLECTION_HELP)
+    shared.add_collection(parser)
     parser.add_argument("--rebuild", action="store_true", help="start afresh; votes and dismissed pairs are kept")
     add_output(parser)
     shared.add_index(parser)

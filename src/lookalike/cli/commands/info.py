@@ -3,13 +3,14 @@ from typing import TYPE_CHECKING
 
 from lookalike.cli import options as shared
 from lookalike.cli.output import add_output, show
+from lookalike.engine.notes import describe_other_media
 
 if TYPE_CHECKING:
     from lookalike.tasks.info import Info
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("collection", help=shared.COLLECTION_HELP)
+    shared.add_collection(parser)
     parser.add_argument("--verify", action="store_true", help="read the whole index against its checksums")
     add_output(parser)
     shared.add_index(parser)
@@ -22,9 +23,12 @@ def show_info(options: Namespace, info: "Info") -> None:
         *(("model", model) for model in info.models),
         ("size", f"{info.bytes / 1e6:,.1f} MB"),
         ("index", str(info.index)),
-        *[("checksums", "all correct")] * info.verified,
-        *(("skipped", f"{id}: {reason}") for id, reason in info.skipped.items()),
     ]
+    if info.verified:
+        rows.append(("checksums", "all correct"))
+    if info.other_media:
+        rows.append(("not read", describe_other_media(info.other_media)))
+    rows += [("skipped", f"{id}: {reason}") for id, reason in info.skipped.items()]
     show(options, info.to_json, ("fact", "value"), rows)
 
 

@@ -8,7 +8,7 @@ from lookalike.cli.terminal import say
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("queries", help=shared.QUERIES_HELP)
-    parser.add_argument("collection", help=shared.COLLECTION_HELP)
+    shared.add_collection(parser)
     candidates_help = "weigh each query's best N (default: all up to 4,096 × 4,096 pairs, then 64)"
     parser.add_argument("--candidates", metavar="N", type=int, help=candidates_help)
     add_output(parser, html=True)

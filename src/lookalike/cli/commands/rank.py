@@ -12,9 +12,17 @@ _SHOWN_MATCHES = 3
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("new", help=f"the images to rank: {shared.COLLECTION_HELP}")
-    parser.add_argument("--judged", metavar="FOLDER", required=True, help="the images that people have judged")
-    parser.add_argument("--judgements", metavar="FILE", required=True, help="their votes, ratings or ranks")
+    parser.add_argument("new", nargs="+", help=f"the images to rank: {shared.COLLECTION_HELP}")
+    parser.add_argument(
+        "--judged",
+        metavar="FOLDER",
+        required=True,
+        action="append",
+        help="the images that people have judged; may be repeated",
+    )
+    parser.add_argument(
+        "--judgements", metavar="FILE", help="their votes, ratings or ranks (default: the votes from `lookalike serve`)"
+    )
     parser.add_argument("--groups", metavar="FILE", help="a table of image,group: also rank the groups")
     parser.add_argument("--truth", metavar="FILE", help="the new images' own judgements, to score the result")
     matching = parser.add_mutually_exclusive_group()
@@ -35,10 +43,10 @@ def _matches(image: "RankedImage") -> str:
 
 def run(options: Namespace) -> None:
     check_not_input(options.html, options.judgements, options.groups, options.truth)
-    judged = shared.open_collection(options, options.judged)
+    judged, new = shared.open_collection(options, options.judged), shared.one_or_many(options.new)
     choices = {name: getattr(options, name) for name in ("method", "neighbours", "one_to_one", "groups", "truth")}
     ranking = lookalike.rank(
-        options.new,
+        new,
         judged,
         options.judgements,
         **choices,
@@ -55,4 +63,4 @@ def run(options: Namespace) -> None:
         scored = [(name, *accuracy) for name, accuracy in ranking.truth._asdict().items() if accuracy]
         print_table(("against the truth", "size", "share of pairs", "Kendall's τ"), scored)
     shared.say_proof(ranking.cost, ranking.lower_bound, ranking.optimal, ranking.notes)
-    write_report(options.html, lambda html: html.rank_report(ranking, options.new, judged))
+    write_report(options.html, lambda html: html.rank_report(ranking, new, judged))

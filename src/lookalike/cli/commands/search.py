@@ -13,10 +13,12 @@ def _region(text: str) -> tuple[int, ...]:
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("query", help=shared.QUERIES_HELP)
-    parser.add_argument("collection", help=shared.COLLECTION_HELP)
+    parser.add_argument("query", help=f"{shared.QUERIES_HELP}, or the id of one of the collection's images")
+    shared.add_collection(parser)
     parser.add_argument("-k", type=int, default=10, help="how many hits for each query (default: 10)")
     parser.add_argument("--region", type=_region, metavar="X,Y,W,H", help="search for this part of the query")
+    within_help = "give only hits whose path below a folder matches, such as '2019/*'; may be repeated"
+    parser.add_argument("--within", metavar="GLOB", action="append", help=within_help)
     add_output(parser, html=True)
     shared.add_index(parser)
     shared.add_method(parser, "auto")
@@ -25,10 +27,15 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     collection = shared.open_collection(options, options.collection)
     results = collection.search_many(
-        options.query, options.k, options.method, region=options.region, **shared.parameters(options)
+        options.query,
+        options.k,
+        options.method,
+        region=options.region,
+        within=options.within,
+        **shared.parameters(options),
     )
     if not len(collection):
-        say(f"There are no images in {options.collection}")
+        say(f"There are no images in {', '.join(options.collection)}")
     elif results:
         shared.say_picked(options.method, results[0].method)
         if unanswered := sum(not hits for hits in results):

@@ -10,13 +10,15 @@ from lookalike.methods.registry import method_named
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("collection", help=shared.COLLECTION_HELP)
+    shared.add_collection(parser)
     parser.add_argument("--port", type=int, default=8000, help="0 takes any free port (default: 8000)")
     host_help = "the address to listen on; any but loopback needs a token, which is made for you (default: 127.0.0.1)"
     parser.add_argument("--host", default="127.0.0.1", help=host_help)
     token_help = "require this token, also on loopback (default: LOOKALIKE_TOKEN, which other users cannot see)"
     parser.add_argument("--token", default=os.environ.get("LOOKALIKE_TOKEN") or None, help=token_help)
-    parser.add_argument("--votes", metavar="FILE", help="where votes go (default: votes.csv beside the index)")
+    parser.add_argument(
+        "--votes", metavar="FILE", help="keep the votes in this CSV file (default: with your other decisions)"
+    )
     parser.add_argument("--open", action="store_true", help="open the page in your browser")
     shared.add_index(parser)
     shared.add_method(parser, "auto")

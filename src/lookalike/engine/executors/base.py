@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from lookalike import threads
 from lookalike.errors import InputError
+from lookalike.sources.base import Source
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,7 +31,7 @@ class Executor:
     def check_sees(self, *paths: Path) -> None:
         """Raise unless every worker can read these paths."""
 
-    def check_skipped(self, source: object, skipped: Mapping[str, InputError]) -> None:
+    def check_skipped(self, source: Source, skipped: Mapping[Any, InputError]) -> None:
         """Raise if a worker skipped a file only because its machine lacks it."""
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

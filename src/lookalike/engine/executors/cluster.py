@@ -15,7 +15,7 @@ from lookalike import threads
 from lookalike.arrays import chunked
 from lookalike.engine.executors.base import Advance, Executor, Item, Result
 from lookalike.errors import AccessError, ClusterError, InputError, LookalikeError, UsageError
-from lookalike.sources.source import Folder
+from lookalike.sources.base import Source
 
 _CONNECT_SECONDS = 10
 _WORKERLESS_SECONDS = 30
@@ -140,10 +140,10 @@ class ClusterExecutor(Executor):
             if problem is not None and not isinstance(problem, OSError):
                 raise ClusterError(f"the worker {worker} cannot run this lookalike: {problem}")
 
-    def check_skipped(self, source: object, skipped: Mapping[str, InputError]) -> None:
+    def check_skipped(self, source: Source, skipped: Mapping[Any, InputError]) -> None:
         for id, error in skipped.items():
-            if isinstance(error, AccessError) and isinstance(source, Folder) and os.access(source.path / id, os.R_OK):
-                raise ClusterError(f"a worker cannot see {source.path / id} ({error}): {_SHARE}")
+            if isinstance(error, AccessError) and (file := source.file_of(id)) and os.access(file, os.R_OK):
+                raise ClusterError(f"a worker cannot see {file} ({error}): {_SHARE}")
 
     def _submit(self, task: Callable[[], Result]) -> Any:
         with _failing_as("cannot send a task to the cluster"):

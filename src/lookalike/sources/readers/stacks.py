@@ -26,6 +26,14 @@ def is_stack_file(path: Path) -> bool:
     return start.startswith((_GZIP, _NPY)) or _is_idx(start)
 
 
+def is_packed(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(_GZIP)) == _GZIP
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
 def _is_idx(start: bytes) -> bool:
     return len(start) >= 4 and start[:2] == b"\0\0" and start[2] in _IDX_TYPES and 1 <= start[3] <= 4
 

@@ -9,7 +9,7 @@ from lookalike.algorithms.copies.joins import pairs_of
 from lookalike.arrays import Array
 from lookalike.engine import searching
 from lookalike.engine.index import Index
-from lookalike.engine.searching import Queries
+from lookalike.engine.queries import StoredQueries
 from lookalike.features.base import Extractor
 from lookalike.features.summary import SUMMARY
 from lookalike.features.thumbnails import THUMBNAILS
@@ -26,6 +26,7 @@ from lookalike.tasks.copies.pool import Pool, Side
 from lookalike.tasks.copies.results import IDENTICAL_BYTES, SIMILAR, Compared, Copy, Duplicates, Group
 from lookalike.tasks.copies.twins import distinct, with_twins
 from lookalike.tasks.copies.verdict import Verdict
+from lookalike.tasks.dismissing import dismissed_digests
 
 _SIMILAR_HITS = 24
 _SIMILAR_INLIERS = 12
@@ -58,7 +59,7 @@ def find_duplicates(index: Index, against: Index | None, similar: bool) -> Dupli
     )
     if not all(len(side.snapshot) for side in pool.sides):
         return Duplicates()
-    dismissed = index.decisions.dismissed()
+    dismissed = dismissed_digests(index, against)
     digests, sizes = pool.column(SUMMARY, "digest"), pool.column(SUMMARY, "size")
     numbers, twins = distinct(pool, digests)
 
@@ -113,7 +114,7 @@ def _add_similar(
         for number in copies:
             place.pop(number, None)
     own = sorted(number - pool.first_own for number in place if number >= pool.first_own)
-    queries = Queries(pool.sides[-1].snapshot, own)
+    queries = StoredQueries(pool.sides[-1].snapshot, own)
     shots = {}
     for position, hits in searching.search(pool.sides[0].snapshot, Verified(inner=Hamming()), queries, _SIMILAR_HITS):
         inliers = {at: detail["inliers"] for at, detail in hits.details.items() if at in place}

@@ -17,7 +17,7 @@ from lookalike.features.summary import SUMMARY
 from lookalike.features.thumbnails import THUMBNAILS
 from lookalike.sources.picture import ImageId, Picture, to_grey
 from lookalike.sources.readers import jpeg
-from lookalike.sources.source import Folder, Source, StackFile
+from lookalike.sources.source import Source
 
 SIDE = 320
 """The size at which pixels are compared."""
@@ -65,9 +65,7 @@ class Pool:
         """Of an image's file, or of its stack's."""
         source = self.locate(number)[0].source
         try:
-            if isinstance(source, Folder):
-                return os.stat(source.path / str(self.id(number)))
-            return os.stat(source.path) if isinstance(source, StackFile) else None
+            return os.stat(source.file_of(self.id(number)) or source.roots[0]) if source.roots else None
         except OSError:
             return None
 
@@ -79,7 +77,7 @@ class Pool:
 
     def modified(self, number: int) -> int:
         """Where nothing else tells two copies apart, the older file is more likely the original."""
-        is_file = isinstance(self.locate(number)[0].source, Folder)
+        is_file = self.locate(number)[0].source.has_files
         status = self.status(number) if is_file else None
         return status.st_mtime_ns if status else 0
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from lookalike.arrays import Array, chunked
 from lookalike.errors import InputError
-from lookalike.sources.source import Folder
 from lookalike.tasks.copies.grouping import Stars
 from lookalike.tasks.copies.pool import Pool
 from lookalike.tasks.copies.results import IDENTICAL_BYTES
@@ -66,7 +65,7 @@ def with_twins(
 
 def _changed(pool: Pool, numbers: list[int], digests: Array) -> set[int]:
     """Users delete what is listed, so files are read again: the index may be older than they are."""
-    files = [(at, digests[at].tobytes()) for at in numbers if isinstance(pool.locate(at)[0].source, Folder)]
+    files = [(at, digests[at].tobytes()) for at in numbers if pool.locate(at)[0].source.has_files]
     chunks = chunked(files, _CHUNK)
     return {number for found in pool.executor.map(partial(_changed_among, pool), chunks) for number in found}
 

@@ -11,9 +11,14 @@ from lookalike.algorithms.kemeny.solver import strengths_of
 from lookalike.arrays import Array
 from lookalike.engine.index import Index
 from lookalike.errors import UsageError
-from lookalike.library.votes import Vote, VotesFile, is_storable
+from lookalike.library.votes import record_names
+from lookalike.library.votes_file import Vote, check_storable, is_storable, table_of
+from lookalike.sources.base import PathLike
 from lookalike.sources.picture import ImageId
 from lookalike.tasks.judgements.aggregate import Consensus, RankedItem, aggregate
+from lookalike.tasks.judgements.ballot_box import ballot_box
+from lookalike.tasks.judgements.own_votes import as_judgements
+from lookalike.tasks.recognition import Recogniser
 
 DEFAULT_JUDGE = "me"
 MAX_JUDGE_LENGTH = 100
@@ -52,15 +57,28 @@ def informative_pair(count: int, votes: Array, skipped: Array, random: np.random
 
 
 class Judging:
-    """Votes on a collection's images, kept in the CSV file at `path`. One object serves many threads."""
+    """Votes on a collection's images, kept in the library or in a CSV `file`. One object serves many threads."""
 
-    def __init__(self, index: Index, path: Path) -> None:
-        self._index, self._file = index, VotesFile(path)
-        self.path = self._file.path
+    def __init__(self, index: Index, file: PathLike | None = None) -> None:
+        self._index, self._box = index, ballot_box(index, file)
         self._skipped: list[tuple[str, str]] = []
 
+    @property
+    def path(self) -> Path:
+        """A CSV file of the votes, which has today's names when this returns."""
+        return self._box.path
+
     def votes(self) -> list[Vote]:
-        return self._file.read()
+        """By today's names. Those on images that are no longer in the collection are left out."""
+        return self._box.tally().votes
+
+    def export(self) -> bytes:
+        """`votes()` as a CSV file. `rank` knows it again, and follows its pictures through later renames."""
+        tally = self._box.tally()
+        content = table_of(tally.votes)
+        with self._index.library.transaction(write=True) as database:
+            record_names(database, None, content, tally.names)
+        return content
 
     def _images(self) -> tuple[list[ImageId], dict[str, int]]:
         """The ids that a table can hold, and the place of each by its name there."""
@@ -86,11 +104,12 @@ class Judging:
     def vote(self, winner: ImageId, loser: ImageId, *, tie: bool = False, judge: str = DEFAULT_JUDGE) -> None:
         """On disk on return."""
         self._check_pair(winner, loser)
-        self._file.add(_vote(winner, loser, tie, judge))
+        recogniser = Recogniser.of(self._index)
+        self._box.add(_vote(winner, loser, tie, judge), (recogniser.sight(winner), recogniser.sight(loser)))
 
     def undo(self, winner: ImageId, loser: ImageId, *, tie: bool = False, judge: str = DEFAULT_JUDGE) -> None:
         """Take back the vote that had these arguments, and no other."""
-        self._file.remove(_vote(winner, loser, tie, judge))
+        self._box.remove(_vote(winner, loser, tie, judge))
 
     def skip(self, first: ImageId, second: ImageId) -> None:
         """Ask about other pairs first, for as long as this object lasts."""
@@ -98,10 +117,11 @@ class Judging:
         self._skipped.append((str(first), str(second)))
 
     def consensus(self, time_limit: float = 0.5) -> Consensus:
-        """As `aggregate` on the file, with the collection's own ids."""
-        if not self.votes():
-            return Consensus([], 0, 0, True, {}, [])
-        found, (ids, places) = aggregate(self.path, time_limit=time_limit), self._images()
+        """As `aggregate` on the votes, with the collection's own ids."""
+        tally = self._box.tally()
+        if not tally.votes:
+            return Consensus([], 0, 0, True, {}, tally.notes)
+        found, (ids, places) = aggregate(as_judgements(tally), time_limit=time_limit), self._images()
         ranking = [RankedItem(ids[places[name]] if name in places else name, rank) for name, rank in found.ranking]
         return replace(found, ranking=ranking)
 
@@ -122,4 +142,6 @@ def _vote(winner: ImageId, loser: ImageId, tie: bool, judge: str) -> Vote:
     judge = judge.strip()
     if not judge.isprintable() or not 0 < len(judge) <= MAX_JUDGE_LENGTH:
         raise UsageError(f"a judge's name is 1 to {MAX_JUDGE_LENGTH} printable characters")
-    return Vote(str(winner), str(loser), tie, judge)
+    vote = Vote(str(winner), str(loser), bool(tie), judge)
+    check_storable(vote)
+    return vote

@@ -8,22 +8,32 @@ import numpy as np
 from lookalike.arrays import Array
 from lookalike.engine import searching
 from lookalike.engine.index import Prepared
+from lookalike.errors import InputError
 from lookalike.methods.base import Method
 from lookalike.methods.combine.fusion import Fusion
 from lookalike.methods.vectors.embedding import Nearest, WhitenedNearest
 from lookalike.tasks.judgements.rank import Neighbour
 from lookalike.tasks.match import match
-from lookalike.tasks.search import NamedQueries
+from lookalike.tasks.queries import NamedQueries
 
 _MOST_NEIGHBOURS = 200
 
 
-def assigned(ready: Prepared, queries: NamedQueries, is_judged: Array) -> dict[Any, list[Neighbour]]:
+def matches_of(
+    ready: Prepared, queries: NamedQueries, is_judged: Array, count: int | None, one_to_one: bool
+) -> dict[Any, list[Neighbour]]:
+    matches = _assigned(ready, queries, is_judged) if one_to_one else _nearest(ready, queries, is_judged, count)
+    if not matches:
+        raise InputError("no new image could be read")
+    return matches
+
+
+def _assigned(ready: Prepared, queries: NamedQueries, is_judged: Array) -> dict[Any, list[Neighbour]]:
     matches = match(ready, queries, allowed=is_judged)
     return {query: [] if id is None else [Neighbour(id, score or 0.0, 1.0)] for query, id, score in matches}
 
 
-def nearest(ready: Prepared, queries: NamedQueries, is_judged: Array, count: int | None) -> dict[Any, list[Neighbour]]:
+def _nearest(ready: Prepared, queries: NamedQueries, is_judged: Array, count: int | None) -> dict[Any, list[Neighbour]]:
     """A neighbour's weight is its squared margin over the first image left out, so any scores serve."""
     snapshot, names = ready.snapshot, queries.name_of()
     judged = int(np.count_nonzero(is_judged))

@@ -16,7 +16,7 @@ from scipy import sparse
 from lookalike.algorithms.kemeny.solver import Solution, solve, strengths_of
 from lookalike.arrays import Array
 from lookalike.errors import InputError, UsageError
-from lookalike.sources.tables.cells import loosely, some, with_one_spelling
+from lookalike.sources.tables.cells import has_raw_bytes, loosely, some, with_one_spelling
 from lookalike.sources.tables.judgements import Id, Judgements, Source, read_judgements
 from lookalike.sources.tables.mappings import read_mapping_with_lines
 from lookalike.tasks.judgements.aggregate import (
@@ -135,8 +135,9 @@ def prepare(
     if len(new_ids) > MAX_NEW_IMAGES:
         raise InputError(f"there are {len(new_ids):,} new images; at most {MAX_NEW_IMAGES:,} can be ranked")
     everything = read_judgements(judgements, columns)
-    usable = _about(everything, judged_ids, new_ids)
     notes = list(everything.notes)
+    everything = _without_absent(everything, Names(judged_ids, new_ids), notes)
+    usable = _about(everything, judged_ids, new_ids)
     if len(usable.members) < len(everything.members):
         notes.append("Judgements that involve new images are set aside: they take no part in the prediction.")
     elif shared := sorted({image for image in new_ids if isinstance(image, str)}.intersection(judged_ids)):
@@ -149,6 +150,18 @@ def prepare(
     if unjudged := list(compress(judged_ids, ~has_judgements)):
         notes.append(f"Not used, for lack of judgements: {some(unjudged)}.")
     return Ballots(usable, has_judgements, list(new_ids), judges, columns, notes)
+
+
+def _without_absent(judgements: Judgements, names: Names, notes: list[str]) -> Judgements:
+    """Where no name fits, or one is garbled, the fault is the table's, and is left for `_about` to name."""
+    items = judgements.items
+    is_absent = np.array([not names.candidates(item) for item in items], np.bool_)
+    absent = list(compress(items, is_absent))
+    if not absent or is_absent.all() or judgements.titles or any(has_raw_bytes(str(item)) for item in absent):
+        return judgements
+    notes.append(f"Judgements of images that are in neither set are set aside: {some(absent)}.")
+    numbers = np.where(is_absent, -1, np.cumsum(~is_absent) - 1)
+    return replace(judgements.about(list(compress(items, ~is_absent)), numbers), lines=judgements.lines)
 
 
 def _about(judgements: Judgements, wanted: Sequence[Id], others: Sequence[Id]) -> Judgements:

@@ -39,4 +39,4 @@ def export(call: Received) -> Response:
     judging = call.site.judging
     if not judging.votes():
         raise UsageError("there are no votes yet")
-    return download(judging.path.read_bytes(), "votes.csv")
+    return download(judging.export(), "votes.csv")
