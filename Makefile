@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OLDEST ?= .venv-oldest
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test test-oldest lint benchmarks
 
 demo: .venv/demo.done
 	$(BIN)/lookalike demo
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --dist loadfile --quiet
+
+# With each dependency at its lower bound. The neural and cluster extras, and the browser, are left out.
+test-oldest:
+	$(PYTHON) -m venv $(OLDEST)
+	$(OLDEST)/bin/pip install --quiet "pip>=25.1"
+	sed -n '/^dependencies/,/^neural/p' pyproject.toml | grep -oE '[a-z0-9-]+>=[a-z0-9.]+' | sed 's/>=/==/' > $(OLDEST)/bounds.txt
+	$(OLDEST)/bin/pip install --quiet --constraint $(OLDEST)/bounds.txt --group pytest --editable ".[demo,heic]"
+	NUMBA_CACHE_DIR=$(abspath $(OLDEST))/kernels $(OLDEST)/bin/pytest --quiet --ignore tests/web/test_page.py $(ONLY)
 
 lint: .venv/test.done
 	$(BIN)/ruff check .
