@@ -10,23 +10,11 @@ import numpy as np
 from lookalike.arrays import Array
 from lookalike.sources.tables.cells import loosely, some
 from lookalike.sources.tables.headings import words_in
-from lookalike.sources.tables.judgement_columns import ROLES, Roles, option
+from lookalike.sources.tables.judgement_columns import LOSS_WORDS, ROLES, Roles, option
 
 _SCORE_WORDS = {*ROLES["score"], "rate", "scores", "ratings", "liking", "wins", "votes"}
-_RANK_WORDS = {*ROLES["rank"], "ranks", "ranked", "rang", "platz"}
-_LOW_WORDS = {
-    "order",
-    "losses",
-    "loss",
-    "lose",
-    "lost",
-    "loser",
-    "rejected",
-    "dislikes",
-    "downvotes",
-    "errors",
-    "error",
-}
+RANK_WORDS = {*ROLES["rank"], "ranks", "ranked", "rang", "platz"}
+_LOW_WORDS = {*LOSS_WORDS, "order", "errors", "error", "distance", "note"} - {"no"}
 _BEST = r"(?:the )?(?:best|better|top|most|first|favou?rite|excellent|very good)"
 _LOW_IS_BEST = re.compile(rf"(?:(?<![\d.,-])1|\blow(?:er|est)?)(?: ?[=:(] ?| is | being | for | ){_BEST}")
 _HIGH_IS_BEST = re.compile(rf"(?:(?<![\d.,])(?:[2-9]|10+)|\bhigh(?:er|est)?)(?: ?[=:(] ?| is | being | for ){_BEST}")
@@ -48,15 +36,16 @@ def are_ranks(roles: Roles, columns: Sequence[int], judges: Array | None, values
 
     is_rank_column = set(columns) <= set(roles.found["rank"])
     contrary = _HIGH_IS_BEST if is_rank_column else _LOW_IS_BEST
-    if all_have(_RANK_WORDS) and not is_rank_column and _count_places(judges, values):
+    if all_have(RANK_WORDS) and not is_rank_column and _count_places(judges, values):
         is_rank_column, contrary = True, _HIGH_IS_BEST
     if any(contrary.search(loosely(heading)) for heading in headings):
         raise refusal("the heading points both ways")
-    if is_rank_column or set(columns) <= set(roles.found["score"]):
-        return is_rank_column
-    if all_have(_RANK_WORDS | _LOW_WORDS):
+    if is_rank_column:
+        return True
+    is_score_column = set(columns) <= set(roles.found["score"])
+    if all_have(RANK_WORDS if is_score_column else RANK_WORDS | _LOW_WORDS):
         raise refusal("the heading suggests ranks")
-    if not all_have(_SCORE_WORDS) and _count_places(judges, values):
+    if not is_score_column and not all_have(_SCORE_WORDS) and _count_places(judges, values):
         raise refusal("they count the images from 1")
     return False
 

@@ -1,8 +1,8 @@
 """Headings as people and forms write them, and names that are plainly those of image files."""
 
 import re
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 
 from lookalike.sources.readers.registry import IMAGE_SUFFIXES
 from lookalike.sources.tables.cells import loosely
@@ -30,11 +30,16 @@ def heading_key(heading: str) -> str:
 def words_in(text: str) -> set[str]:
     """`finalRank`, `final_rank2` and `Final rank` have the same words."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:_LONGEST_HEADING])
-    return set(re.findall(r"[^\W\d_]+", loosely(spaced)))
+    return set(re.findall(r"(?:[^\W\d_]|[\udc80-\udcff])+", loosely(spaced)))
 
 
-def columns_with(header: Sequence[str], names: Iterable[str]) -> list[int]:
-    wanted = set(map(heading_key, names))
+@cache
+def _keys(names: tuple[str, ...]) -> set[str]:
+    return set(map(heading_key, names))
+
+
+def columns_with(header: Sequence[str], names: Sequence[str]) -> list[int]:
+    wanted = _keys(tuple(names))
     return [column for column, heading in enumerate(header) if heading_key(heading) in wanted]
 
 
@@ -62,3 +67,7 @@ def image_asked_about(heading: str) -> str | None:
         return re.split(r"[?:]\s+(?:-\s+)?", heading)[-1]
     inside = _FILE_IN_A_SENTENCE.search(heading)
     return inside[1] if inside else None
+
+
+def asks_about_images(header: Sequence[str]) -> bool:
+    return sum(image_asked_about(heading) is not None for heading in header) > 1

@@ -9,10 +9,13 @@ from lookalike.sources.tables.cells import has_raw_bytes, is_number, loosely, so
 from lookalike.sources.tables.headings import (
     IMAGE_NAMES,
     VAGUE_NAMES,
+    asks_about_images,
     columns_called,
     columns_named,
     columns_with,
     heading_key,
+    image_asked_about,
+    is_file_name,
     words_in,
 )
 from lookalike.sources.tables.table import WRONG_ENCODING, Table
@@ -24,6 +27,17 @@ def _side(*marks: str) -> tuple[str, ...]:
     return (marks[0], *(name for mark in marks for thing in things for name in (thing + mark, mark + thing)))
 
 
+def _counted(words: Sequence[str]) -> list[str]:
+    """`wins`, `n_wins`, `Number of wins`, `win count` and so on."""
+    counts = ("", "n", "num", "number of", "count", "total", "times", "votes")
+    return [name for word in words for count in counts for name in (count + word, word + count)]
+
+
+WIN_WORDS = ("wins", "win", "won", "winner", "chosen", "preferred", "better", "likes", "upvotes", "up", "for", "yes")
+LOSS_WORDS = (
+    *("losses", "loss", "lose", "lost", "loser", "rejected", "worse", "dislikes", "downvotes", "down", "against"),
+    "no",
+)
 ROLES = {
     "winner": ("winner", "win", "better", "preferred", "chosen"),
     "loser": ("loser", "lose", "worse", "rejected"),
@@ -38,25 +52,14 @@ ROLES = {
     "image": IMAGE_NAMES,
     "score": ("score", "rating", "beauty", "stars", "points", "grade", "mark", "value", "mos", "mean", "average"),
     "rank": ("rank", "ranking", "position", "place", "placing"),
-    "wins": ("wins", "win", "won", "winner", "chosen", "preferred", "better", "likes", "upvotes", "for", "yes", "w"),
-    "losses": (
-        *("losses", "loss", "lose", "lost", "loser", "rejected", "worse", "dislikes", "downvotes", "against"),
-        *("no", "l"),
-    ),
+    "wins": ("w", *_counted(WIN_WORDS)),
+    "losses": ("l", *_counted(LOSS_WORDS)),
 }
 CHOICES = "choices"
 """The one key of `columns` that names no heading: the cells that stand for the left image, the right and a tie."""
 CHOICE_NAMES = (
-    "choice",
-    "selected",
-    "selection",
-    "pick",
-    "picked",
-    "preference",
-    "response",
-    "answer",
-    "vote",
-    "result",
+    *("choice", "selected", "selection", "pick", "picked", "preference", "response", "answer", "vote", "result"),
+    "outcome",
 )
 FORM_NAMES = ("timestamp", "email", "email address", "start time", "completion time", "submission date")
 """What a form adds to its questions."""
@@ -85,6 +88,10 @@ class Columns:
             raise UsageError("name a column of scores or one of ranks, not both")
 
     def known(self, header: Sequence[str]) -> int:
+        """Headings that name images count for less than any role, as a row of votes names images too."""
+        return 2 * self.roles_in(header) or int(asks_about_images(header))
+
+    def roles_in(self, header: Sequence[str]) -> int:
         found = self.candidates(header)
         roles = sum(bool(found[role]) for role in {*_TELLING_ROLES, *self.named} if "*" not in self.named.get(role, ""))
         is_tally = bool(found["wins"] and found["losses"])
@@ -99,6 +106,9 @@ class Columns:
                 taken.update(found[role])
         for role, names in ROLES.items():
             found.setdefault(role, [column for column in columns_named(header, names) if column not in taken])
+        if "losses" not in self.named and not any("yes" in words_in(header[column]) for column in found["wins"]):
+            # Elsewhere, `No.` stands over the numbers of the rows.
+            found["losses"] = [column for column in found["losses"] if heading_key(header[column]) != "no"]
         return found
 
 
@@ -122,6 +132,8 @@ class Roles:
         self.found = columns.candidates(table.header)
         self.notes: list[str] = []
         self._used: set[int] = set()
+        if any(is_file_name(name) and table.holds(column, is_file_name) for column, name in enumerate(table.header)):
+            raise self.error(f"{table.separator.join(table.header)[:80]!r} is not a header such as {EXAMPLE}")
         for role, name in self.named.items():
             if not self.found[role]:
                 cause = f"; {WRONG_ENCODING}" if any(map(has_raw_bytes, table.header)) else ""
@@ -160,7 +172,13 @@ class Roles:
             if column not in explained
             and not words_in(header[column]) & _BOOKKEEPING_WORDS
             and not self.table.is_empty(column)
+            and not self._numbers_the_rows(column)
         ]
+
+    def _numbers_the_rows(self, column: int) -> bool:
+        cells = self.table.columns[column]
+        is_counting = all(cell == str(row) for row, cell in enumerate(cells, 1))
+        return column == 0 and is_counting and not image_asked_about(self.table.header[0])
 
     def with_numbers(self, columns: Sequence[int]) -> list[int]:
         return [column for column in columns if self.table.holds(column, is_number)]

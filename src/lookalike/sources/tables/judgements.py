@@ -133,7 +133,7 @@ def _rows_in_memory(rows: list[Any], finder: Columns) -> Iterator[Row]:
         keys = list({key: None for row in rows for key in row})
         yield 1, text(keys)
         rows = [[row.get(key) for key in keys] for row in rows]
-    elif finder.known(text(rows[0])) < 2 and len(rows[0]) == 2 and text(rows[0])[0].lower() != "image":
+    elif len(rows[0]) == 2 and finder.roles_in(text(rows[0])) < 2 and text(rows[0])[0].lower() != "image":
         yield 1, ["winner", "loser"]
     elif not finder.known(text(rows[0])):
         raise InputError(f"rows other than (winner, loser) need a header row such as {EXAMPLE}")

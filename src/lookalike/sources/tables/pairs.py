@@ -63,6 +63,11 @@ def read_votes(roles: Roles) -> Votes:
     winner, loser = roles.take("winner"), roles.take("loser")
     table = roles.table if roles.table.header == OWN_HEADER else _answered(roles.table, winner, loser)
     is_tie = [False] * len(table.lines) if tie is None else is_tie_column(table, tie)
+    for outcome in set(columns_with(table.header, CHOICE_NAMES)).intersection(roles.unused()):
+        ties = {cell for cell in set(table.columns[outcome]) if loosely(cell) in _WORDS[_TIE]}
+        if ties:
+            roles.use(outcome)
+            is_tie = [known or cell in ties for known, cell in zip(is_tie, table.columns[outcome], strict=True)]
     return Votes(table, table.filled(winner), table.filled(loser), is_tie)
 
 

@@ -1,6 +1,5 @@
 """Tables of scores or ranks: a row for each rating, a column for each judge or each image, or a tally of wins."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,15 +9,11 @@ import numpy as np
 from lookalike.arrays import Array
 from lookalike.sources.tables.cells import has_raw_bytes, is_no_answer, is_number, loosely, some
 from lookalike.sources.tables.direction import are_ranks
-from lookalike.sources.tables.headings import columns_with, image_asked_about, is_file_name, words_in
+from lookalike.sources.tables.headings import asks_about_images, columns_with, image_asked_about, is_file_name, words_in
 from lookalike.sources.tables.judgement_columns import FORM_NAMES, Roles, option
 from lookalike.sources.tables.table import WRONG_ENCODING, Table
-from lookalike.sources.tables.totals import STATISTICS, TOTALS, is_sum_or_mean, without_total_judges, without_totals
-
-_DOUBTFUL_NAMES = ("position", "place", "mark")
-"""These may also be where an image was shown or taken, or a judge's name."""
-_LONGEST_SCALE = 10  # of the usual rating scales; counts, ages and sizes go past it
-_ROWS_TO_SEE = 100
+from lookalike.sources.tables.totals import without_total_judges, without_totals
+from lookalike.sources.tables.value_columns import named_values, on_one_scale, value_columns, without_summaries
 
 
 class Ratings(NamedTuple):
@@ -60,7 +55,7 @@ def read_ratings(roles: Roles) -> Ratings:
         return _from_form(roles)
     image = _take_images(roles)
     judge = roles.take_if_there("judge")
-    columns = _value_columns(roles, judge is not None)
+    columns = value_columns(roles, judge is not None)
     roles.use(*columns)
     table = _without_idle_rows(roles.table, [image] if judge is None else [image, judge], columns)
     if len(columns) > 1:
@@ -133,11 +128,11 @@ def _from_form(roles: Roles) -> Ratings:
     header, judge = roles.table.header, _take_respondents(roles)
     table = roles.table = without_total_judges(roles.table, judge, roles.notes)
     asked = [column for column in roles.unused() if image_asked_about(header[column])]
-    columns = _named_values(roles, asked or roles.unexplained())
+    columns = named_values(roles, asked or roles.unexplained())
     if not columns and asked:
         columns = [column for column in asked if table.holds(column, is_number)] or asked
     if not columns:
-        columns = _on_one_scale(roles, _without_summaries(roles, roles.with_numbers(roles.unexplained())))
+        columns = on_one_scale(roles, without_summaries(roles, roles.with_numbers(roles.unexplained())))
         if judge is not None and (named := _named(table, judge)) and 2 * len(set(named)) <= len(named):
             doubt = f"judges have several rows, so {table.either(columns)} may not be images"
             raise roles.doubt(doubt, option("image"), option("score", "*"))
@@ -211,10 +206,10 @@ def _has_images_in_headings(roles: Roles) -> bool:
     table, found = roles.table, roles.found
     if roles.has_plain_image_column() or _columns_of_files(table):
         return False
-    if sum(bool(image_asked_about(heading)) for heading in table.header) > 1:
+    if asks_about_images(table.header):
         return True
-    values = _named_values(roles, roles.unexplained()) or found["score"] + found["rank"]
-    if len(values or _without_summaries(roles, roles.with_numbers(roles.unexplained()))) < 2:
+    values = named_values(roles, roles.unexplained()) or found["score"] + found["rank"]
+    if len(values or without_summaries(roles, roles.with_numbers(roles.unexplained()))) < 2:
         return False
     if values and not roles.named.keys() & {"score", "rank"}:
         return False
@@ -233,89 +228,9 @@ def _has_images_in_headings(roles: Roles) -> bool:
 def _refuse_a_matrix(roles: Roles) -> None:
     """Read as ratings, the votes against each image would count for it."""
     table = roles.table
-    first = table.columns[0]
+    first = [] if 0 in roles.found["judge"] else table.columns[0]
     if len(first) > 1 and set(table.header[1:]) >= set(first) and not roles.named.keys() & {"score", "rank"}:
         raise roles.doubt(
             "rows and columns have the same names, as in a matrix of votes; list those as winner,loser,count",
             option("score", "*") + " if these are ratings",
         )
-
-
-def _named_values(roles: Roles, likely: list[int]) -> list[int]:
-    """The columns that the user named for scores or ranks. `*` alone is those of the `likely` that hold numbers."""
-    for role in roles.named.keys() & {"score", "rank"}:
-        if roles.named[role] == "*":
-            return _without_summaries(roles, roles.with_numbers(likely))
-        return [column for column in roles.found[role] if column in roles.unused() or "*" not in roles.named[role]]
-    return []
-
-
-def _value_columns(roles: Roles, has_judge: bool) -> list[int]:
-    """One column of scores or ranks, or in a table without a column of judges, one for each judge."""
-    table, found, others = roles.table, roles.found, roles.unexplained()
-    if roles.named.keys() & {"score", "rank"}:
-        columns = _named_values(roles, others)
-        is_clear = len(columns) == 1 or (len(columns) > 1 and not has_judge)
-    elif columns := found["score"] + found["rank"]:
-        others = [column for column in others if column not in columns]
-        judges = _without_summaries(roles, roles.with_numbers(others), columns)
-        if not has_judge and len(judges) > 1 and all(_sums_up(table, column, judges) for column in columns):
-            return judges
-        if len(columns) == 1 and roles.key(columns[0]) in _DOUBTFUL_NAMES:
-            columns = columns + _without_summaries(roles, others, columns)
-        is_clear = len(columns) == 1
-    else:
-        columns = _without_summaries(roles, others or roles.unused())
-        if not has_judge and others and len(numbers := roles.with_numbers(columns)) > 1:
-            return _on_one_scale(roles, _of_judges(roles, numbers))
-        is_clear = len(columns) == 1
-    if not is_clear:
-        doubt = f"ambiguous columns: the score or rank may be {table.either(columns)}"
-        options = [option("score"), option("rank")]
-        if len(columns) > 1 and not has_judge:
-            options.append(option("score", "*") + " if each is a judge")
-        raise roles.doubt(doubt if columns else "no column holds the score or rank", *options)
-    return columns
-
-
-def _without_summaries(roles: Roles, columns: list[int], beside: Sequence[int] = ()) -> list[int]:
-    """Without totals and means, and the deviations and counts that come with them, unless nothing else is there."""
-    has_total = any(roles.key(column) in TOTALS for column in (*columns, *beside))
-    summaries = TOTALS | STATISTICS if has_total else {"count", "votes"}
-    return [column for column in columns if roles.key(column) not in summaries] or ([] if beside else columns)
-
-
-def _sums_up(table: Table, total: int, parts: list[int]) -> bool:
-    """Whether a column with a heading such as `mean` is worked out from the others."""
-    if not table.holds(total, is_number) or not words_in(table.header[total]) & TOTALS:
-        return False
-    rows = np.array([*table.answers([total]), *table.answers(parts)]).T[:_ROWS_TO_SEE]
-    return all(np.isnan(row[0]) or is_sum_or_mean(row[0], row[1:].tolist()) for row in rows)
-
-
-def _of_judges(roles: Roles, columns: list[int]) -> list[int]:
-    """Refuses columns that count something, where each would be taken for a judge."""
-    table = roles.table
-    counts = [column for column in columns if column in roles.found["wins"] + roles.found["losses"]]
-    is_tallied = any(len(roles.key(column)) > 1 for column in counts)  # one letter may be a judge's initial
-    is_spread = all(re.fullmatch(r"[\d.]+ ?(?:stars?|★)?", loosely(table.header[column])) for column in columns)
-    if is_spread and len(columns) <= _LONGEST_SCALE + 1:
-        # Headings from 1 to 5 may number the judges, or be the steps of a scale, with the votes for each below.
-        grid = np.array(table.answers(columns))
-        is_off_scale = ((grid == 0) | (grid > _LONGEST_SCALE)).any()
-        is_tallied = is_off_scale or np.ptp(np.nansum(grid, axis=0)) == 0 or not is_number(table.header[columns[0]])
-    if is_tallied:
-        doubt = f"the columns {some([table.header[column] for column in columns])} may be judges, or count votes"
-        raise roles.doubt(doubt, option("score", "*") + " if they are judges", option("score") + " to use one")
-    return columns
-
-
-def _on_one_scale(roles: Roles, columns: list[int]) -> list[int]:
-    """Refuses a column of counts or sizes among ratings."""
-    table = roles.table
-    tops = {column: np.nanmax(np.abs(table.answers([column]))) for column in columns}
-    if 0 < len(large := [column for column in columns if tops[column] > _LONGEST_SCALE]) < len(columns):
-        small = [table.header[column] for column in columns if column not in large]
-        doubt = f"{table.either(large)} has larger numbers than {some(small)}, and may not hold ratings"
-        raise roles.doubt(doubt, option("score", "*") + " to use them all", option("score", "NAME,NAME") + " for some")
-    return columns
