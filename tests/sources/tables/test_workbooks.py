@@ -1,12 +1,14 @@
 import random
 
+import numpy as np
 import openpyxl
 import pytest
 import xlwt
 from odf import opendocument, table, text
 
-from lookalike import InputError, aggregate
+from lookalike import InputError, aggregate, rank
 from lookalike.sources.tables.mappings import read_mapping_with_lines
+from tests.drawings import characters
 
 RATINGS = [["A study"], [], [None, "image", "p", "q"], [None, 7, 4.5, 5], [None, 12, 1.234, None], [None, 3, 2, 3]]
 GROUPS = [["image", "group"], [7, "near"], [12, "far"]]
@@ -96,7 +98,7 @@ def test_a_damaged_workbook_gives_a_result_or_an_error(tmp_path, write):
     chance, path, refused = random.Random(0), tmp_path / f"study.{write.__name__}", 0
     write(path, {"ratings": RATINGS})
     whole = path.read_bytes()
-    for _ in range(200):
+    for _ in range(1500 if write is xls else 200):
         content = bytearray(whole[: chance.choice([None, None, chance.randrange(len(whole))])])
         for _ in range(3):
             content[chance.randrange(len(content))] = chance.randrange(256)
@@ -106,3 +108,18 @@ def test_a_damaged_workbook_gives_a_result_or_an_error(tmp_path, write):
         except InputError:
             refused += 1
     assert refused > 20
+
+
+def test_one_workbook_gives_rank_its_judgements_groups_and_truth(tmp_path):
+    path, images = tmp_path / "study.xlsx", characters(3)
+    sheets = {
+        "judged": [["Timestamp", "How good? [0]", "How good? [1]", "How good? [2]"], ["1 May", 7, 2, 4]],
+        "new": [["left", "right", "winner"], [0, 1, "right"], [2, 0, "left"], [1, 2, "right"]],
+        "groups": [["image", "group"], [0, "Far"], [1, "far"], [2, "near"]],
+    }
+    xlsx(path, sheets)
+    tables = {"groups": path, "truth": f"{path}#sheet=new"}
+    result = rank(np.roll(images, -1, 0), images, f"{path}#sheet=judged", method="pixels", one_to_one=True, **tables)
+    assert [image.id for image in result.ranking] == [2, 1, 0]
+    assert [group.size for group in result.groups] == [1, 2]
+    assert result.truth.images.kendall_tau == 1

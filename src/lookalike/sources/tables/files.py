@@ -9,6 +9,7 @@ from typing import Any
 from lookalike.errors import InputError
 from lookalike.sources.tables.cells import loosely, some
 from lookalike.sources.tables.table import (
+    MAX_CELLS,
     MAX_TITLE_ROWS,
     KnownColumns,
     Row,
@@ -91,7 +92,10 @@ class Workbook:
             else:
                 names = [page.name for page in pages if loosely(page.name) == loosely(self._sheet)]
             sheets = {name: rows for name in names if (rows := _rows_of(book, name))}
-        except calamine.CalamineError as error:
+        except BaseException as error:
+            # Some damaged files make the library's Rust code panic, which raises a class that cannot be imported.
+            if not isinstance(error, calamine.CalamineError) and type(error).__name__ != "PanicException":
+                raise
             reason = " ".join(str(error).split())
             raise InputError(f"cannot read {self._path} as a workbook: {reason}") from error
         if self._sheet is not None and not names:
@@ -103,7 +107,7 @@ class Workbook:
 
 def _rows_of(book: Any, name: str) -> list[list[str]]:
     """From the sheet's first row, and its first column in use. A cell merged over rows counts in each of them."""
-    from python_calamine import MergedCellsNotSupported
+    from python_calamine import CalamineError, MergedCellsNotSupported
 
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
@@ -112,6 +116,8 @@ def _rows_of(book: Any, name: str) -> list[list[str]]:
         sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     if sheet.start is None:
         return []
+    if sheet.height * sheet.width > MAX_CELLS:
+        raise CalamineError(f"the sheet {name!r} spans more cells than the limit of {MAX_CELLS:,}")
     top, left = sheet.start
     rows: list[list[str]] = [[] for _ in range(top)]
     rows += [list(map(cell_text, row)) for row in sheet.to_python()]

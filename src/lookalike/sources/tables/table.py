@@ -16,6 +16,7 @@ from lookalike.sources.tables.cells import cleaned, has_raw_bytes, is_no_answer,
 
 MAX_TABLE_BYTES = 128 * 1024**2
 MAX_ROWS = 5_000_000
+MAX_CELLS = 50_000_000
 MAX_COLUMNS = 16_384
 MAX_TITLE_ROWS = 50
 
@@ -67,8 +68,8 @@ class Table:
                 cells = (cells + [""] * width)[:width]
             if cells == header:
                 raise table.error(line, "the header is repeated; remove this line")
-            if len(table.lines) >= MAX_ROWS or len(table.lines) * width > 10 * MAX_ROWS:
-                raise table.error(line, f"a table may have {MAX_ROWS:,} rows and {10 * MAX_ROWS:,} cells")
+            if len(table.lines) >= MAX_ROWS or len(table.lines) * width > MAX_CELLS:
+                raise table.error(line, f"a table may have {MAX_ROWS:,} rows and {MAX_CELLS:,} cells")
             table.lines.append(line)
             for column, cell in zip(table.columns, cells, strict=True):
                 column.append(cell)
