@@ -4,15 +4,46 @@ numba's cache notices changes to a kernel's own file only, so a kernel calls ker
 """
 
 import logging
+import pickle
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import event, serialize
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _CheckedFiles:
+    """Wraps the files of a kernel's cache, so that one that is damaged or cannot be written costs only a compilation.
+
+    numba would raise on an emptied file in every later run, and would run damaged machine code.
+    """
+
+    def __init__(self, files: Any) -> None:
+        self._files = files
+        self.flush = files.flush
+
+    def load(self, key: Any) -> Any:
+        try:
+            entry = self._files.load(key)
+            if entry is None:
+                return None
+            checksum, content = entry
+            return pickle.loads(content) if zlib.crc32(content) == checksum else None
+        except Exception:  # A damaged pickle can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save(self, key: Any, compiled: Any) -> None:
+        content = serialize.dumps(compiled)
+        # Saving reads the list of entries first, which may be damaged and read-only.
+        with suppress(Exception):
+            self._files.save(key, (zlib.crc32(content), content))
 
 
 def _compiled(function: Function, **options: Any) -> Function:
@@ -20,6 +51,7 @@ def _compiled(function: Function, **options: Any) -> Function:
     # numba raises when both the install and the home folder are read-only.
     with suppress(RuntimeError):
         dispatcher.enable_caching()
+        dispatcher._cache._cache_file = _CheckedFiles(dispatcher._cache._cache_file)
     return cast(Function, dispatcher)
 
 
