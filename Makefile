@@ -35,9 +35,9 @@ benchmarks: .venv/test.done
 	touch $@
 
 .venv/demo.done: pyproject.toml .venv/pip.done
-	$(BIN)/pip install --quiet --editable ".[demo]"
+	$(BIN)/pip install --quiet --prefer-binary --editable ".[demo]"
 	touch $@
 
 .venv/test.done: pyproject.toml .venv/pip.done
-	$(BIN)/pip install --quiet --group test --editable ".[cluster,demo,heic,neural]"
+	$(BIN)/pip install --quiet --prefer-binary --group test --editable ".[cluster,demo,heic,neural]"
 	touch $@
