@@ -30,6 +30,11 @@ def seconds(function, repeats=5, clock=time.perf_counter):
     return best
 
 
+def as_new_file(path):
+    """An image's bytes with another digest. A query that the collection holds would not be extracted."""
+    return path.read_bytes() + b"\0"
+
+
 def duration(value):
     for unit, scale in (("s", 1), ("ms", 1e3), ("µs", 1e6)):
         if value * scale >= 1:

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from benchmarks.harness import DATA, Row, costs, duration, seconds
+from benchmarks.harness import DATA, Row, as_new_file, costs, duration, seconds
 
 FIRST_RUNS = {
     "a search of photos": ("search", DATA / "affine" / "boat" / "img1.jpg", DATA / "affine" / "boat"),
@@ -25,9 +25,10 @@ def run(scratch):
     yield costs("`lookalike --help`", python("-m", "lookalike", "--help"), name, imports, "0.7×")
     yield costs("`lookalike search --help`", python("-m", "lookalike", "search", "--help"), "the same", imports, "0.7×")
     for job in ("a search of photos", "a search of glyphs"):
-        yield costs(
-            f"{job}, small and indexed", python("-m", "lookalike", *FIRST_RUNS[job]), "the same", imports, "2.5×"
-        )
+        _, own, folder = FIRST_RUNS[job]
+        (query := scratch / own.name).write_bytes(as_new_file(own))
+        whole = python("-m", "lookalike", "search", query, folder)
+        yield costs(f"{job}, small and indexed", whole, "the same", imports, "2.5×")
     for number, (job, arguments) in enumerate(FIRST_RUNS.items()):
         fresh = {"NUMBA_CACHE_DIR": str(scratch / f"kernels-{number}"), "LOOKALIKE_HOME": str(scratch / str(number))}
         first = python("-m", "lookalike", *arguments, repeats=1, **fresh)

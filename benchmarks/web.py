@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from urllib.parse import urlencode, urlsplit
 
 import lookalike
-from benchmarks.harness import DATA, Row, duration, seconds
+from benchmarks.harness import DATA, Row, as_new_file, duration, seconds
 
 CLIENTS = 16
 LOAD_SECONDS = 60
@@ -52,7 +52,7 @@ def overhead(title, path, index, uploads):
     direct, remote = [], []
     with served(path, index) as address, connect(address) as connection:
         for number in range(QUERIES):
-            body, arguments = (uploads[number].read_bytes(), {}) if uploads else (None, {"id": number})
+            body, arguments = (as_new_file(uploads[number]), {}) if uploads else (None, {"id": number})
 
             def in_python(body=body, number=number):
                 return collection.search(body or collection.picture(number))
@@ -76,7 +76,7 @@ def _client(address, photos, end):
     with connect(address) as connection:
         for photo in itertools.takewhile(lambda _: time.monotonic() < end, itertools.cycle(photos)):
             try:
-                hits = json.loads(ask(connection, "POST", "search", photo.read_bytes()))["hits"]
+                hits = json.loads(ask(connection, "POST", "search", as_new_file(photo)))["hits"]
                 ask(connection, "GET", "thumbnail", id=photo.name)
                 ask(connection, "GET", "images")
                 ask(connection, "GET", "status")

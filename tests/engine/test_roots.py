@@ -96,6 +96,7 @@ def test_a_moved_folder_finds_its_index_and_what_was_removed_by_hand(laptop, tmp
     expected = answers(Collection(laptop, index))
     shutil.copytree(laptop, tmp_path / "elsewhere")
     shutil.rmtree(laptop)
+    write_photos(laptop, [9])
     with decoded_files() as decoded:
         assert answers(Collection(tmp_path / "elsewhere", index)) == expected
     assert not decoded

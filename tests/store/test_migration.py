@@ -106,6 +106,16 @@ def test_a_default_index_serves_a_collection_of_more_folders(old, tmp_path):
     assert len(lookalike.judging(both).votes()) == len(lookalike.judging(old / "photos").votes()) == 3
 
 
+def test_a_default_index_is_found_after_its_folder_was_renamed_and_not_for_a_copy(old):
+    photos = Collection(old / "photos", old / "photos-index")
+    photos.update("pixels")
+    shutil.rmtree(photos.engine.library.folder)
+    (old / "photos-index/roots.json").unlink()
+    shutil.copytree(old / "photos-index", default_directory([old / "photos"]))
+    assert "removed.jpg" in Collection(shutil.copytree(old / "photos", old / "copy")).ids
+    assert_decisions_hold(Collection((old / "photos").rename(old / "renamed")))
+
+
 def test_a_kill_at_every_step_loses_nothing(tmp_path, monkeypatch):
     def migrate(old, step):
         fail_at(step, kill)

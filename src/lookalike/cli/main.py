@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+import lookalike
 from lookalike.errors import LookalikeError, UsageError
 
 COMMANDS = {
@@ -62,7 +63,11 @@ def execute(name: str, *arguments: str) -> None:
     command, summary = importlib.import_module(f"lookalike.cli.commands.{name}"), COMMANDS[name]
     parser = Parser(prog=f"lookalike {name}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False)
     command.configure(parser)
-    command.run(parser.parse_intermixed_args(arguments))
+    parser.add_argument("--jobs", metavar="N", type=int, help="use at most N cores (default: all)")
+    options = parser.parse_intermixed_args(arguments)
+    if options.jobs is not None:
+        lookalike.set_jobs(options.jobs)
+    command.run(options)
     sys.stdout.flush()
 
 

@@ -68,14 +68,12 @@ def add_index(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("index")
     exclude_help = "leave out the files whose path below a folder matches, such as 'previews/*'; may be repeated"
     group.add_argument("--exclude", metavar="GLOB", action="append", help=exclude_help)
-    group.add_argument("--jobs", metavar="N", type=int, help="use at most N cores (default: all)")
     group.add_argument("--index", metavar="DIR", help="where the index lives (default: your data folder)")
     group.add_argument("--no-update", action="store_true", help="do not look for changed files")
     group.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
 
 def open_collection(options: Namespace, paths: list[str]) -> "Collection":
-    lookalike.set_jobs(options.jobs)
     return lookalike.Collection(
         one_or_many(paths),
         options.index,

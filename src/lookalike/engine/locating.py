@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from lookalike.arrays import Array
 from lookalike.engine import migration
 from lookalike.errors import InputError, StoreError
 from lookalike.features.summary import SUMMARY
@@ -107,7 +106,7 @@ def _take_over_moved_index(source: Source, library: Library) -> None:
         catalog, roots = StoredCatalog(BundleStore(other)), directories.recorded_roots(other)
         moved = _one_difference(roots, source.places)
         with suppress(StoreError, OSError):  # A new index serves as well, only at more cost.
-            if moved and is_offline(moved[0]) and _has_same_content(catalog, Folders(roots), *moved):
+            if moved and _has_moved(_landmarks(catalog, Folders(roots), moved[0]), *moved):
                 _follow_move(library, *moved)
             elif roots or not _has_same_inodes(catalog, source):
                 continue
@@ -116,20 +115,29 @@ def _take_over_moved_index(source: Source, library: Library) -> None:
             return
 
 
-def _has_same_content(catalog: StoredCatalog, before: Folders, old: Path, new: Path) -> bool:
-    landmarks: dict[Path, Array] = {}
-    for segment in migration.upgraded(catalog.manifest()).segments:
+def _landmarks(catalog: StoredCatalog, indexed: Folders, root: Path) -> dict[str, bytes]:
+    """The digests of a few of the root's images, by their paths below it."""
+    landmarks = {}
+    for segment in _spread(migration.upgraded(catalog.manifest()).segments):
         if SUMMARY.key in segment.components:
             rows = _spread(segment.rows_in(LIVE, OFFLINE).tolist())
             ids = decode_ids(catalog.store.read(segment.components[IDS])[IDS][rows])
             digests = catalog.store.read(segment.components[SUMMARY.key])["digest"][rows]
-            paths = (Path(before.address(id)) for id in ids)
-            landmarks |= {path: digest for path, digest in zip(paths, digests, strict=True) if path.is_relative_to(old)}
-    sample, after, found = _spread([*landmarks]), Folders([new]), 0
-    for path in sample:
-        with suppress(InputError):
-            found += after.picture(path.relative_to(old).as_posix()).digest == landmarks[path].tobytes()
-    return 2 * found > len(sample)
+            for id, digest in zip(ids, digests, strict=True):
+                if (path := Path(indexed.address(id))).is_relative_to(root):
+                    landmarks[path.relative_to(root).as_posix()] = digest.tobytes()
+    return dict(_spread(list(landmarks.items())))
+
+
+def _has_moved(landmarks: dict[str, bytes], old: Path, new: Path) -> bool:
+    def holds_most(folder: Path) -> bool:
+        source, found = Folders([folder]), 0
+        for name, digest in landmarks.items():
+            with suppress(InputError):
+                found += source.picture(name).digest == digest
+        return 2 * found > len(landmarks)
+
+    return holds_most(new) and not holds_most(old)
 
 
 def _has_same_inodes(catalog: StoredCatalog, source: Source) -> bool:
@@ -142,5 +150,5 @@ def _has_same_inodes(catalog: StoredCatalog, source: Source) -> bool:
     return len(source.roots) == 1 and 2 * found > len(sample)
 
 
-def _spread(items: list[Item]) -> list[Item]:
-    return items[:: 1 + len(items) // _LANDMARKS]
+def _spread(items: Sequence[Item]) -> list[Item]:
+    return list(items[:: 1 + len(items) // _LANDMARKS])
