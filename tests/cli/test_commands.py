@@ -68,7 +68,7 @@ def test_evaluate_reports_each_method(run):
 
 def test_duplicates_lists_paths_for_other_tools_and_remembers_dismissals(run, tmp_path):
     def copies(*more):
-        return run("duplicates photos --list-copies --all -0", *more)[0].split("\0")[:-1]
+        return run("duplicates photos --list-copies -0", *more)[0].split("\0")[:-1]
 
     assert copies() == [str(tmp_path / "photos" / name) for name in ("copy.jpg", "small.jpg")]
     assert copies("--dismiss", "astronaut.jpg", "small.jpg") == copies() == [str(tmp_path / "photos" / "copy.jpg")]

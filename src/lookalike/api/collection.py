@@ -182,15 +182,23 @@ class Collection:
             other.engine.executor = self.engine.executor
         return other
 
-    def duplicates(self, against: "Collection | SourceLike | None" = None, *, similar: bool = False) -> "Duplicates":
+    def duplicates(
+        self,
+        against: "Collection | SourceLike | None" = None,
+        *,
+        similar: bool = False,
+        prefer: PathLike | Iterable[PathLike] = (),
+    ) -> "Duplicates":
         """Groups of copies, each with the image to keep. No file is changed.
 
         With `against`, only this collection's copies of images in that one, which are the ones to keep.
-        `similar` adds other shots of the same scene.
+        `similar` adds other shots of the same scene. Among equal files, one in a `prefer` folder is kept.
         """
         from lookalike.tasks.copies.find import find_duplicates
 
-        return find_duplicates(self.engine, None if against is None else self.open_other(against).engine, similar)
+        other = None if against is None else self.open_other(against).engine
+        folders = [prefer] if isinstance(prefer, str | os.PathLike) else prefer
+        return find_duplicates(self.engine, other, similar, folders)
 
     def dismiss(self, first: ImageId, second: ImageId, *, against: Any = None, undo: bool = False) -> None:
         """Record that two images are not duplicates. With `against`, the first is an image of that collection.

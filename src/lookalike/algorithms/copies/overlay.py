@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from lookalike.algorithms.kernels.jit import fast_kernel
 from lookalike.arrays import Array, frozen
@@ -15,6 +16,12 @@ from lookalike.arrays import Array, frozen
 _AGREEING = 0.75
 _SAME_TONE = 25
 _RIM = 2
+_EVEN_GROUND, _LEAST_GROUND, _MARK_CONTRAST = 6, 0.4, 60
+"""A block of writing: this share of it is within a few levels of the ground, and its marks stand out this far."""
+_OTHER_MARK, _MOST_OTHER_MARKS = 40, 0.1
+"""Levels by which other writing differs in a sketch, and resizing does not; and the most of a page that it covers."""
+_LEAST_CHANGE = 4
+"""Levels. Compression alone changes less."""
 
 
 class Surplus(IntEnum):
@@ -179,17 +186,59 @@ def is_drawn(grey: Array) -> bool:
     return cv2.countNonZero(_steps(grey)) < 0.7 * grey.size
 
 
-def count_rewritten(first: Array, second: Array, agreement: Agreement) -> int:
-    """How many replaced blocks hold sharp marks on the same even ground in both aligned images."""
-    count, side = 0, agreement.side
-    for row, column in np.argwhere(agreement.replaced):
+def is_page(grey: Array) -> bool:
+    return ink(grey) is not None or is_drawn(grey)
+
+
+def has_other_marks(first: Array, second: Array) -> bool:
+    """Whether two aligned pages of one tone differ plainly in a few places where both have marks."""
+    differs = cv2.absdiff(first, second) > _OTHER_MARK
+    if not 0 < np.count_nonzero(differs) < _MOST_OTHER_MARKS * differs.size:
+        return False
+    return bool(np.any(differs & (np.minimum(_steps(first), _steps(second)) > _OTHER_MARK)))
+
+
+def sharply_resized(grey: Array, size: tuple[int, ...]) -> Array:
+    return np.asarray(Image.fromarray(grey).resize((size[0], size[1]), Image.Resampling.LANCZOS))
+
+
+def fine_detail(grey: Array) -> float:
+    """The mean square of the second derivative, which is never 0."""
+    return cv2.norm(cv2.Laplacian(grey, cv2.CV_16S), cv2.NORM_L2SQR) / grey.size + 0.1
+
+
+def sharpness(grey: Array) -> float:
+    """Fine detail as a share of the contrast, so that exposure does not count, and smoothed so that noise does not."""
+    return fine_detail(cv2.GaussianBlur(grey, (0, 0), 1)) / (float(grey.var()) + 1)
+
+
+def count_rewritten(first: Array, second: Array, places: Array, side: int) -> int:
+    """How many of these blocks hold sharp marks on the same even ground in both aligned images."""
+    count = 0
+    for row, column in np.argwhere(places):
         blocks = [
-            image[row * side : (row + 1) * side, column * side : (column + 1) * side] for image in (first, second)
+            image[row * side : (row + 1) * side, column * side : (column + 1) * side].astype(np.int16)
+            for image in (first, second)
         ]
         ground = np.bincount(blocks[0].ravel()).argmax()
-        is_marked = (np.mean(np.abs(each - ground) < 4) > 0.4 and np.ptp(each) > 60 for each in blocks)
-        count += all(is_marked)
+        count += all(
+            np.mean(np.abs(each - ground) < _EVEN_GROUND) > _LEAST_GROUND and np.ptp(each) > _MARK_CONTRAST
+            for each in blocks
+        )
     return count
+
+
+def seam_ratio(first: Array, second: Array) -> float:
+    """How much sharper the second of two aligned images is than the first, along the outline of where they differ.
+
+    What was laid over a picture ends in an edge there, whereas the picture itself runs on.
+    """
+    difference = cv2.blur(cv2.absdiff(first, second), (2, 2))
+    differs = (difference > max(_LEAST_CHANGE, difference.max() / 4)).view(np.uint8)
+    filled = cv2.morphologyEx(differs, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    outline = _steps(filled)
+    own, other = (cv2.mean(_steps(image), outline)[0] for image in (first, second))
+    return (other + 1) / (own + 1)
 
 
 def recoloured(first: Array, second: Array) -> float:

@@ -15,6 +15,8 @@ def configure(parser: ArgumentParser) -> None:
     shared.add_collection(parser)
     against_help = "list only the copies of images in OTHER, which are kept; may be repeated"
     parser.add_argument("--against", metavar="OTHER", action="append", default=[], help=against_help)
+    prefer_help = "among equal files, keep the one in this folder; may be repeated"
+    parser.add_argument("--prefer", metavar="FOLDER", action="append", default=[], help=prefer_help)
     parser.add_argument("--similar", action="store_true", help="also list other shots of the same scene")
     pair: dict[str, Any] = {"nargs": 2, "metavar": ("KEEP", "COPY"), "action": "append", "default": []}
     parser.add_argument("--dismiss", help="record that two ids are not duplicates", **pair)
@@ -42,7 +44,7 @@ def run(options: Namespace) -> None:
                 against=other,
                 undo=undo,
             )
-    groups = collection.duplicates(other, similar=options.similar)
+    groups = collection.duplicates(other, similar=options.similar, prefer=options.prefer)
     say(
         f"{len(groups.copies):,} copies in {len(groups):,} groups, among {len(collection):,} images; "
         f"{len(groups.spare):,} are spare, which can free {readable_bytes(groups.spare_bytes)}"

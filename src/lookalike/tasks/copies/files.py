@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from lookalike.errors import InputError
 from lookalike.sources.picture import Picture
+from lookalike.sources.readers.registry import RAW
 from lookalike.sources.source import Source
 from lookalike.sources.walk import signature
 from lookalike.tasks.copies.results import Compared, Copy, Duplicates, Group
@@ -22,9 +23,6 @@ def _suffixes(names: str) -> tuple[str, ...]:
 
 _PLAIN_IMAGES = _suffixes("jpg jpeg jpe jfif png bmp tif tiff gif webp avif pbm pgm ppm pnm heic heif hif jxl jp2 j2k")
 """A file of any other type that shares an image's name belongs with that image."""
-_RAW = _suffixes(
-    "3fr arw cr2 cr3 crw dcr dng erf fff gpr iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f"
-)
 _BUNDLES = _suffixes(
     "photoslibrary photolibrary migratedphotolibrary aplibrary migratedaplibrary apvault lrdata lrlibrary lrcat-data "
     "cocatalog eip luminar imovielibrary fcpbundle theater musiclibrary tvlibrary app appex framework bundle plugin "
@@ -39,10 +37,6 @@ _MOST_NOTE_BYTES = 1 << 24
 _NOTE_ATTRIBUTES = ("user.xdg.tags", "user.xdg.comment", "user.baloo.rating")
 _TAKEOUT_NAME = 46
 """Google Takeout cuts the name of a sidecar to this many characters before `.json`."""
-
-
-def is_raw(path: str | None) -> bool:
-    return path is not None and path.lower().endswith(_RAW)
 
 
 def folded(name: str) -> str:
@@ -96,6 +90,11 @@ class FileRules:
     def _link_targets(self) -> set[str]:
         return {target for source in self._sources for target in source.link_targets()}
 
+    def look_again(self) -> None:
+        """Forget the listings of folders. The links are not looked for again, as that walks the whole collection."""
+        self._folders.clear()
+        self._owners.clear()
+
     def _folder(self, path: str) -> _Folder:
         if path not in self._folders:
             self._folders[path] = _read_folder(path)
@@ -118,7 +117,7 @@ class FileRules:
         key = folded(name)
         for start in (os.path.splitext(key)[0], key[:_TAKEOUT_NAME]):
             for other in folder.names.get(start, ()):
-                if other != name and (is_raw(name) or not other.lower().endswith(_PLAIN_IMAGES)):
+                if other != name and (key.endswith(RAW.suffixes) or not other.lower().endswith(_PLAIN_IMAGES)):
                     return other
         return next((other for other, text in folder.notes.items() if key in text), None)
 

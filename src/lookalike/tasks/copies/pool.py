@@ -1,13 +1,13 @@
 """The images of one or two collections, numbered end to end: first those to compare against, if any."""
 
-import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from lookalike.arrays import Array, Arrays
+from lookalike.caching import cached
 from lookalike.engine.executors.base import Executor
 from lookalike.engine.snapshot import Snapshot
 from lookalike.errors import InputError
@@ -15,12 +15,18 @@ from lookalike.features.base import Extractor
 from lookalike.features.local import LOCAL
 from lookalike.features.summary import SUMMARY
 from lookalike.features.thumbnails import THUMBNAILS
+from lookalike.sources.contents.record import Contents, contents_of, raster_of
 from lookalike.sources.picture import ImageId, Picture, to_grey
 from lookalike.sources.readers import jpeg
 from lookalike.sources.source import Source
 
 SIDE = 320
-"""The size at which pixels are compared."""
+"""The size at which two images are first compared."""
+_GREY_SPREAD = 8
+"""Levels by which compression lets the channels of a grey picture differ."""
+_HELD_BYTES = 64 << 20
+_MEMBER_BYTES = 1 << 20
+"""What an image counts for beside its pixels: its features, and its file if that is no larger."""
 
 
 class Side(NamedTuple):
@@ -49,6 +55,9 @@ class Pool:
         is_stored = all(side.snapshot.store.root for side in self.sides)
         return self.sides[-1].snapshot.executor if is_stored else Executor()
 
+    def may_keep(self, number: int) -> bool:
+        return not self.is_against or number < self.first_own
+
     def locate(self, number: int) -> tuple[Side, int]:
         """An image's collection, and its position there."""
         return (self.sides[0], number) if number < self.first_own else (self.sides[-1], number - self.first_own)
@@ -61,25 +70,11 @@ class Pool:
         id: ImageId = side.snapshot.ids(slice(position, position + 1))[0]
         return id
 
-    def status(self, number: int) -> os.stat_result | None:
-        """Of an image's file, or of its stack's."""
-        source = self.locate(number)[0].source
-        try:
-            return os.stat(source.file_of(self.id(number)) or source.roots[0]) if source.roots else None
-        except OSError:
-            return None
-
     def picture(self, number: int, digest: bytes) -> Picture:
         picture = self.locate(number)[0].source.picture(self.id(number))
         if picture.digest != digest:
             raise InputError("the file has changed since it was indexed")
         return picture
-
-    def modified(self, number: int) -> int:
-        """Where nothing else tells two copies apart, the older file is more likely the original."""
-        is_file = self.locate(number)[0].source.has_files
-        status = self.status(number) if is_file else None
-        return status.st_mtime_ns if status else 0
 
 
 class Member:
@@ -92,46 +87,82 @@ class Member:
         self.size: Array = summary["size"][0].astype(np.float64)
         self.digest: bytes = summary["digest"][0].tobytes()
         self.is_glyph = bool(summary["is_glyph"][0])
-        self._decoded: dict[int, Array] = {}
-        self._greys: dict[int, Array] = {}
+        self._picture: Picture | None = None
+        self._decoded: dict[tuple[str, int], Array] = {}
 
     def _stored(self, extractor: Extractor) -> Arrays:
         return self._side.snapshot.take(extractor, np.array([self._position]))
 
-    @cached_property
+    def _kept(self, name: str, side: int, decode: Callable[[], Array]) -> Array:
+        if (name, side) not in self._decoded:
+            self._decoded[name, side] = decode()
+        return self._decoded[name, side]
+
+    @property
+    def held_bytes(self) -> int:
+        return _MEMBER_BYTES + sum(pixels.nbytes for pixels in self._decoded.values())
+
+    @cached
     def thumbnail(self) -> Array:
         cells: Array = self._stored(THUMBNAILS)["cells"][0]
         return cells
 
-    @cached_property
+    @cached
     def features(self) -> Arrays | None:
         return self._stored(LOCAL) if self._pool.has_features else None
 
-    @cached_property
+    @property
     def picture(self) -> Picture:
-        return self._pool.picture(self.number, self.digest)
+        """A large file is read anew each time, so that its bytes are not held beside its pixels."""
+        picture = self._picture or self._pool.picture(self.number, self.digest)
+        if picture.length <= _MEMBER_BYTES:
+            self._picture = picture
+        return picture
 
-    @cached_property
+    @cached
+    def contents(self) -> Contents:
+        return contents_of(self.picture)
+
+    @cached
     def has_colour(self) -> bool:
         samples = self.pixels(SIDE)[::4, ::4].astype(np.int16)
-        return samples.ndim == 3 and bool(np.abs(np.diff(samples, axis=2)).max() > 8)
+        return samples.ndim == 3 and bool(np.abs(np.diff(samples, axis=2)).max() > _GREY_SPREAD)
+
+    def pixels(self, side: int) -> Array:
+        """As a viewer shows them."""
+        return self._kept("pixels", side, lambda: self.picture.decode(side)[0])
 
     def grey(self, side: int) -> Array:
-        if side not in self._greys:
-            self._greys[side] = to_grey(self.pixels(side))
-        return self._greys[side]
+        return self._kept("grey", side, lambda: to_grey(self.pixels(side)))
 
-    @cached_property
-    def header(self) -> jpeg.Header:
-        return jpeg.header(self.picture.content) if isinstance(self.picture.content, bytes) else jpeg.Header()
+    @property
+    def raster(self) -> Array:
+        """At full size, with the file's own numbers and transparency."""
+        return self._kept("raster", 0, lambda: raster_of(self.picture, self.contents))
 
-    @cached_property
-    def modified(self) -> int:
-        return self._pool.modified(self.number)
+    @property
+    def planes(self) -> Array:
+        """Of a JPEG, as it stores them."""
+        return self._kept("planes", 0, lambda: jpeg.planes_of(self.data))
 
-    def pixels(self, side: int | None) -> Array:
-        if side is None:
-            return self.picture.decode()[0] if self.picture.matrix is None else self.picture.matrix
-        if side not in self._decoded:
-            self._decoded[side] = self.picture.decode(side)[0]
-        return self._decoded[side]
+    @property
+    def data(self) -> bytes:
+        content = self.picture.content
+        assert isinstance(content, bytes)
+        return content
+
+
+class Members:
+    """The images that one task has read. The least recently used are let go once they hold too many bytes."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._held: dict[int, Member] = {}
+
+    def __getitem__(self, number: int) -> Member:
+        member = self._held.pop(number, None) or Member(self._pool, number)
+        excess = sum(each.held_bytes for each in self._held.values()) - _HELD_BYTES
+        while excess > 0:
+            excess -= self._held.pop(next(iter(self._held))).held_bytes
+        self._held[number] = member
+        return member
