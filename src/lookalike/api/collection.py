@@ -1,6 +1,7 @@
 """The Collection: some folders, some files or a stack of images, with their index."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 

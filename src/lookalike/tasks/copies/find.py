@@ -16,7 +16,7 @@ from lookalike.features.thumbnails import THUMBNAILS
 from lookalike.methods.base import Layout, Method, Traits
 from lookalike.methods.combine.auto import Auto
 from lookalike.methods.photos.photos import Photos
-from lookalike.sources.picture import ImageId
+from lookalike.sources.ids import ImageId, split_page
 from lookalike.sources.source import PathLike
 from lookalike.tasks.copies import candidates, spare
 from lookalike.tasks.copies.files import FileRules
@@ -77,7 +77,7 @@ def find_duplicates(
     def standing(number: int) -> Standing:
         return standing_of(pool.locate(number)[0].source, ids[number], digests[number].tobytes(), rules, wishes)
 
-    numbers, twins = distinct(pool, _whole_files(pool, ids), digests, standing)
+    numbers, twins = distinct(pool, _first_pages(ids), digests, standing)
     # Larger images first, as they hold the features of their crops and reduced copies.
     numbers = numbers[np.lexsort((numbers, -pixels[numbers], numbers >= pool.first_own))]
     pairs = candidates.by_thumbnails(pool, numbers)
@@ -98,14 +98,9 @@ def _real_folder(folder: PathLike) -> str:
     return path
 
 
-def _whole_files(pool: Pool, ids: list[ImageId]) -> Array:
+def _first_pages(ids: list[ImageId]) -> Array:
     """The first page stands for a file of pages, which can only go as a whole."""
-
-    def is_later_page(number: int, id: ImageId) -> bool:
-        file = pool.locate(number)[0].source.file_of(id) if "#page=" in str(id) else None
-        return file is not None and not str(id).endswith(file.name)
-
-    return np.array([number for number, id in enumerate(ids) if not is_later_page(number, id)])
+    return np.flatnonzero([isinstance(id, int) or split_page(id)[1] == 1 for id in ids])
 
 
 def _groups(pool: Pool, stars: Stars, standing: Callable[[int], Standing], rules: FileRules) -> Iterable[Group]:
