@@ -25,4 +25,6 @@ from .tasks.indexes import remove_index as remove_index
 from .tasks.judgements.aggregate import aggregate as aggregate
 from .tasks.search import Hit as Hit
 from .tasks.search import Results as Results
+from .tasks.spot import Spot as Spot
+from .tasks.spot import Spots as Spots
 from .threads import set_jobs as set_jobs

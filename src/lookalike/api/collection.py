@@ -17,11 +17,21 @@ from lookalike.sources.picture import Picture, Region
 from lookalike.sources.source import SourceLike, open_source
 from lookalike.store.directory import folder_name
 from lookalike.tasks import dismissing, info, membership, search
-from lookalike.tasks.queries import Images, NamedQueries, OneQuery, Target, one_query, open_queries, own_picture
+from lookalike.tasks.queries import (
+    Images,
+    NamedQueries,
+    OneQuery,
+    Target,
+    one_picture,
+    one_query,
+    open_queries,
+    own_picture,
+)
 from lookalike.tasks.search import Results
 
 if TYPE_CHECKING:
     from lookalike.tasks.copies.results import Duplicates
+    from lookalike.tasks.spot import Spots
 
 Globs = str | Sequence[str] | None
 
@@ -139,6 +149,24 @@ class Collection:
     ) -> list[Results]:
         """`search` for each image of a collection, a folder, a stack or a list. Each result names its `query`."""
         return list(self.search_each(queries, k, method, **parameters))
+
+    def spot(self, query: OneQuery, k: int = 10, region: Region | None = None, within: Globs = None) -> "Spots":
+        """The k places where `query` (a word, a character or a stamp) most likely appears, best first.
+
+        A page may have several. The query, `region` and `within` are as in `search`.
+        """
+        from lookalike.tasks.spot import spot
+
+        search.check_count("k", k)
+        picture, name = one_picture(query, Target(self.engine))
+        return spot(self.engine, picture, name, k, region, as_globs(within))
+
+    def spot_many(self, queries: "Collection | Images", k: int = 10, within: Globs = None) -> "list[Spots]":
+        """`spot` for each image of a collection, a folder, a stack or a list. Each result names its `query`."""
+        from lookalike.tasks.spot import spot_each
+
+        search.check_count("k", k)
+        return list(spot_each(self.engine, as_queries(queries, target=Target(self.engine)), k, as_globs(within)))
 
     def update(
         self,

@@ -14,6 +14,7 @@ from lookalike.errors import LookalikeError, UsageError
 
 COMMANDS = {
     "search": "find the images of a collection that are most like a query",
+    "spot": "find the places on pages where a word, a character or a stamp appears",
     "compare": "score one pair of images",
     "duplicates": "list the copies in a collection, or those shared with another",
     "match": "pair the images of two sets one to one",

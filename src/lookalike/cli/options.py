@@ -1,6 +1,6 @@
 """Options that several commands share. A method's flags come from its dataclass."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections import defaultdict
 from dataclasses import Field
 from typing import TYPE_CHECKING, Any
@@ -62,6 +62,23 @@ def say_picked(asked: str, picked: str) -> None:
 
 def add_collection(parser: ArgumentParser) -> None:
     parser.add_argument("collection", nargs="+", metavar="FOLDER", help=COLLECTION_HELP)
+
+
+def _region(text: str) -> tuple[int, ...]:
+    parts = text.split(",")
+    if len(parts) != 4 or not all(part.strip().isdecimal() for part in parts):
+        raise ArgumentTypeError(f"expected four whole numbers, X,Y,W,H, not {text!r}")
+    return tuple(map(int, parts))
+
+
+def add_query(parser: ArgumentParser) -> None:
+    """What to look for, where, and how many hits to give."""
+    parser.add_argument("query", help=f"{QUERIES_HELP}, or the id of one of the collection's images")
+    add_collection(parser)
+    parser.add_argument("-k", type=int, default=10, help="how many hits for each query (default: 10)")
+    parser.add_argument("--region", type=_region, metavar="X,Y,W,H", help="search for this part of the query")
+    within_help = "give only hits whose path below a folder matches, such as '2019/*'; may be repeated"
+    parser.add_argument("--within", metavar="GLOB", action="append", help=within_help)
 
 
 def add_index(parser: ArgumentParser) -> None:

@@ -89,13 +89,17 @@ class Target:
         return NamedQueries(StoredQueries(snapshot, positions), ids, owner.source, ids)
 
 
+def check_region(region: Any) -> None:
+    if region is not None and (np.shape(region) != (4,) or not all(isinstance(value, Integral) for value in region)):
+        raise UsageError(f"a region is four whole numbers, x, y, width and height, not {region!r}")
+
+
 def one_query(image: OneQuery, region: Region | None = None, target: Target | None = None) -> NamedQueries:
     if target and region is None and (id := target.id_of(image)) is not None:
         return target.stored(target.index, [id])
     picture = _picture(image, target)
     if region is not None:
-        if np.shape(region) != (4,) or not all(isinstance(value, Integral) for value in region):
-            raise UsageError(f"a region is four whole numbers, x, y, width and height, not {region!r}")
+        check_region(region)
         picture = picture.cropped(region)
     return NamedQueries.of_source(Given([picture]), [0], [_name(image, 0)])
 
@@ -120,6 +124,11 @@ def open_queries(images: Images | Index, region: Region | None = None, target: T
         return target.stored(target.index, ids)
     names = [_name(item, place) for place, item in enumerate(items)]
     return NamedQueries.of_source(Given([_picture(item, target) for item in items]), range(len(items)), names)
+
+
+def one_picture(image: OneQuery, target: Target) -> tuple[Picture, ImageId]:
+    """The whole picture of a query, and the name that results give it."""
+    return _picture(image, target), _name(image, 0)
 
 
 def _name(image: Any, place: int) -> ImageId:

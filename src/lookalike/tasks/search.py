@@ -56,7 +56,7 @@ def search(
 ) -> Iterator[Results]:
     """`within` are globs. The hits are then those of the whole collection that match one, with the same scores."""
     snapshot, names = prepared.snapshot, queries.name_of()
-    mask = snapshot.remember(("within", *within), lambda: _mask(source, snapshot, within)) if within else None
+    mask = mask_within(source, snapshot, within)
 
     def hit(id: ImageId, score: float, details: Any) -> Hit:
         file = source.file_of(id)
@@ -66,6 +66,11 @@ def search(
         details = (hits.details.get(position, {}) for position in hits.positions.tolist())
         found = map(hit, snapshot.ids(hits.positions), hits.scores.tolist(), details)
         yield Results(found, names[key], prepared.method.label)
+
+
+def mask_within(source: Source, snapshot: Snapshot, globs: Sequence[str]) -> Array | None:
+    """For each position, whether it matches one of the globs; None without any."""
+    return snapshot.remember(("within", *globs), lambda: _mask(source, snapshot, globs)) if globs else None
 
 
 def _mask(source: Source, snapshot: Snapshot, globs: Sequence[str]) -> Array:

@@ -1,24 +1,12 @@
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 
 from lookalike.cli import options as shared
 from lookalike.cli.output import add_output, show, write_report
 from lookalike.cli.terminal import say
 
 
-def _region(text: str) -> tuple[int, ...]:
-    parts = text.split(",")
-    if len(parts) != 4 or not all(part.strip().isdecimal() for part in parts):
-        raise ArgumentTypeError(f"expected four whole numbers, X,Y,W,H, not {text!r}")
-    return tuple(map(int, parts))
-
-
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("query", help=f"{shared.QUERIES_HELP}, or the id of one of the collection's images")
-    shared.add_collection(parser)
-    parser.add_argument("-k", type=int, default=10, help="how many hits for each query (default: 10)")
-    parser.add_argument("--region", type=_region, metavar="X,Y,W,H", help="search for this part of the query")
-    within_help = "give only hits whose path below a folder matches, such as '2019/*'; may be repeated"
-    parser.add_argument("--within", metavar="GLOB", action="append", help=within_help)
+    shared.add_query(parser)
     add_output(parser, html=True)
     shared.add_index(parser)
     shared.add_method(parser, "auto")

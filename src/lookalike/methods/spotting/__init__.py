@@ -1,0 +1,1 @@
+"""The means of finding the places where a query appears on pages."""
