@@ -10,6 +10,7 @@ from .api.measures import kl_divergence as kl_divergence
 from .api.pairs import compare as compare
 from .api.pairs import match as match
 from .api.ranking import rank as rank
+from .api.tidying import tidy as tidy
 from .api.viewing import explain as explain
 from .api.viewing import judging as judging
 from .errors import ClusterError as ClusterError

@@ -28,10 +28,12 @@ from lookalike.tasks.queries import (
     own_picture,
 )
 from lookalike.tasks.search import Results
+from lookalike.tasks.tidying import keeping
 
 if TYPE_CHECKING:
     from lookalike.tasks.copies.results import Duplicates
     from lookalike.tasks.spot import Spots
+    from lookalike.tasks.tidying.results import MovedFile, Run, Tidied
 
 Globs = str | Sequence[str] | None
 
@@ -227,7 +229,7 @@ class Collection:
 
         other = None if against is None else self.open_other(against).engine
         folders = [prefer] if isinstance(prefer, str | os.PathLike) else prefer
-        return find_duplicates(self.engine, other, similar, folders)
+        return find_duplicates(self.engine, other, similar, folders, keeping.chosen_paths(self.engine, other))
 
     def dismiss(self, first: ImageId, second: ImageId, *, against: Any = None, undo: bool = False) -> None:
         """Record that two images are not duplicates. With `against`, the first is an image of that collection.
@@ -237,8 +239,83 @@ class Collection:
         other = None if against is None else self.open_other(against).engine
         (dismissing.restore if undo else dismissing.dismiss)(self.engine, first, second, other)
 
+    def dismissed(self, *, against: Any = None) -> list[tuple[ImageId, ImageId]]:
+        """The dismissed pairs by today's ids, the oldest first, as `dismiss(first, second, undo=True)` takes them."""
+        return dismissing.dismissed_ids(self.engine, self._engine_of(against))
+
+    def choose_keeper(self, id: ImageId, undo: bool = False) -> None:
+        """Record that an image is to be kept: it leads its group, is never spare, and is never set aside.
+
+        The choice follows the file through renames, moves and edits of its metadata. A group may have several.
+        """
+        keeping.choose(self.engine, id, undo=undo)
+
+    def chosen_keepers(self) -> list[ImageId]:
+        """By today's ids, the oldest choice first."""
+        return keeping.chosen_ids(self.engine)
+
+    def tidy(
+        self,
+        apply: bool = False,
+        *,
+        prefer: PathLike | Iterable[PathLike] = (),
+        against: Any = None,
+        found: "Duplicates | None" = None,
+    ) -> "Tidied":
+        """The spare files and what they free. With `apply`, they are moved to a holding folder on their own drive.
+
+        `found` are groups that `duplicates` gave for the same `against`, or some of them; by default they are found
+        now. Each file and its keeper are checked again before the move, and one that fails is in `refused`.
+        After a move, as after an undo, the next use of this collection looks for changed files.
+        """
+        from lookalike.tasks.tidying import task
+
+        other = None if against is None else self.open_other(against)
+        task.check_has_files(self.engine, self._engine_of(other))
+        groups = self.duplicates(other, prefer=prefer) if found is None else found
+        return task.tidy(self.engine, groups, None, self._engine_of(other), apply=apply)
+
+    def set_aside(self, ids: Any, *, against: Any = None, found: "Duplicates | None" = None) -> "Tidied":
+        """Move these members of groups to the holding folder on purpose, as one run, even if they are not spare.
+
+        Any member may be named, also the one to keep, but a group always keeps one file. A chosen keeper, and a file
+        with a sidecar, a link to it or other pages, is in `refused`. `found` is as for `tidy`; by default it has
+        similar shots too.
+        """
+        from lookalike.tasks.tidying import task
+
+        other = None if against is None else self.open_other(against)
+        groups = self.duplicates(other, similar=True) if found is None else found
+        return task.tidy(self.engine, groups, map(self.id_of, _as_list(ids)), self._engine_of(other), apply=True)
+
+    def undo_tidy(self, run: int | None = None, files: Any = None) -> "Tidied":
+        """Bring back the files of the last run, of the run with this number, or only these `files` (ids or paths).
+
+        A file whose name has been taken stays in the holding folder, and is in `refused`.
+        """
+        from lookalike.tasks.tidying import task
+
+        return task.bring_back(self.engine, run, None if files is None else _as_list(files))
+
+    def tidy_runs(self) -> "list[Run]":
+        """The runs that have not been undone, the latest first, each with the files that it still holds."""
+        from lookalike.tasks.tidying import history
+
+        return history.runs_of(self.source)
+
+    def files_set_aside(self) -> "list[MovedFile]":
+        """Those of all runs, the latest run first. Each can be read at its path `held`."""
+        return [file for run in self.tidy_runs() for file in run.files]
+
+    def _engine_of(self, other: "Collection | SourceLike | None") -> Index | None:
+        return None if other is None else self.open_other(other).engine
+
 
 CollectionLike = Collection | SourceLike
+
+
+def _as_list(one_or_many: Any) -> list[Any]:
+    return [one_or_many] if isinstance(one_or_many, str | int | os.PathLike) else list(one_or_many)
 
 
 def as_collection(images: CollectionLike) -> Collection:

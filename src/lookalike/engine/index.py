@@ -73,6 +73,11 @@ class Index:
             self._prepared = {Request(): Prepared(prepared.snapshot, ()), **singly}
             return prepared
 
+    def expect_changes(self) -> None:
+        """Have the next use look for changes in the collection, as the first one does."""
+        with self._lock:
+            self._wants_scan, self._prepared = True, {}
+
     def methods_in_use(self) -> list[Method]:
         """Less those whose features are given by id, which cannot follow a change of the images."""
         pairs = (zip(asked.methods, got.methods, strict=True) for asked, got in self._prepared.copy().items())

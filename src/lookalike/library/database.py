@@ -22,6 +22,8 @@ CREATE TABLE dismissed (first INTEGER NOT NULL, second INTEGER NOT NULL, PRIMARY
 CREATE TABLE votes (winner INTEGER NOT NULL, loser INTEGER NOT NULL, tie INTEGER NOT NULL, judge BLOB NOT NULL);
 CREATE TABLE names (path BLOB NOT NULL, digest BLOB NOT NULL, pictures TEXT NOT NULL, UNIQUE (path, digest));
 CREATE TABLE members (root BLOB NOT NULL, address BLOB NOT NULL, included INTEGER NOT NULL, UNIQUE (root, address));
+CREATE TABLE keepers (picture INTEGER NOT NULL UNIQUE, inode TEXT NOT NULL);
+CREATE TABLE runs (token TEXT PRIMARY KEY, number INTEGER NOT NULL, started REAL NOT NULL, home BLOB NOT NULL);
 CREATE TABLE migrated (root BLOB NOT NULL, files BLOB NOT NULL, UNIQUE (root, files))
 """
 

@@ -11,6 +11,7 @@ from typing import Any
 from lookalike.errors import InputError, UsageError
 from lookalike.sources.base import Block, Contents, FileState, PathLike, Scan, Source
 from lookalike.sources.globs import Globs
+from lookalike.sources.holding import HeldFiles
 from lookalike.sources.ids import ImageId, page_id, split_page
 from lookalike.sources.picture import Picture, content_digest, pages_of
 from lookalike.sources.readers.registry import PDF, READERS, reader_for
@@ -90,7 +91,7 @@ class Folders(Source):
         return [split_page(str(id))[0] for id in ids]
 
     def offline(self, files: Iterable[str]) -> set[str]:
-        """A file that is only left out still exists. A folder without images may be a drive that is not mounted."""
+        """A file that is left out or set aside still exists. A folder without images may be an unmounted drive."""
 
         @cache
         def has_images(folder: str) -> bool:
@@ -99,8 +100,11 @@ class Folders(Source):
             except OSError:
                 return False
 
-        paths = {file: self.address(file) for file in files}
-        return {file for file, path in paths.items() if not has_images(os.path.dirname(path)) or os.path.lexists(path)}
+        def may_return(path: str) -> bool:
+            return not has_images(os.path.dirname(path)) or os.path.lexists(path) or path in held
+
+        held = HeldFiles()
+        return {file for file in files if may_return(self.address(file))}
 
     def picture(self, id: ImageId) -> Picture:
         file, page = split_page(str(id))

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
@@ -11,16 +12,24 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.errors import InputError
+from lookalike.sources.holding import HOLDING_NAME
 from lookalike.sources.readers.registry import IMAGE_SUFFIXES, OTHER_MEDIA
 
 # Bins and snapshots hold files that the system will remove by itself, so none may pass for the copy to keep.
 _BINS = {"$recycle.bin", "recycler", "recycled", "@recycle", "#recycle", "trash", "network trash folder"}
-_SYSTEM_FOLDERS = _BINS | {"#snapshot", "@recently-snapshot", "@eadir", "system volume information", "__macosx"}
+_DOOMED = _BINS | {"#snapshot", "@recently-snapshot", HOLDING_NAME.lower()}
+_HIDDEN_DOOMED = re.compile(r"\.(trash(es|-\d+)?|recycle|snapshots?|zfs|stversions)")
+_SYSTEM_FOLDERS = _DOOMED | {"@eadir", "system volume information", "__macosx"}
 
 
 def is_passed_over(name: str) -> bool:
     """Whether a scan ignores a file or folder of this name."""
     return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
+
+
+def is_doomed(name: str) -> bool:
+    """Whether a folder of this name is a bin, a store of snapshots or a holding folder, whose files are due to go."""
+    return name.lower() in _DOOMED or _HIDDEN_DOOMED.fullmatch(name.lower()) is not None
 
 
 def has_image_suffix(name: str) -> bool:

@@ -5,6 +5,7 @@ from itertools import product
 
 from lookalike.engine.index import Index
 from lookalike.library import dismissals
+from lookalike.library.pictures import Sighting
 from lookalike.sources.ids import ImageId
 from lookalike.tasks.recognition import Recogniser
 
@@ -14,6 +15,23 @@ Digests = frozenset[bytes]
 
 def dismissed_digests(index: Index, against: Index | None = None) -> set[Digests]:
     return {digests for each in _today(index, against).values() for digests in each}
+
+
+def dismissed_ids(index: Index, against: Index | None = None) -> list[tuple[ImageId, ImageId]]:
+    """The pairs of which both are here today, the oldest first. With `against`, the first is one of its images."""
+    found = []
+    for pair in dismissals.read(index.library):
+        for first, second in (pair, pair[::-1]):
+            sides = _ids_today(against or index, first), _ids_today(index, second)
+            if ids := next((ids for ids in product(*sides) if against or ids[0] != ids[1]), None):
+                found.append(ids)
+                break
+    return list(dict.fromkeys(found))
+
+
+def _ids_today(index: Index, picture: Sighting) -> list[ImageId]:
+    """A dismissal holds for every file of the picture. The one that still has its name comes first."""
+    return sorted(Recogniser.of(index).ids_of(picture), key=lambda id: index.source.address(id) != picture.address)
 
 
 def dismiss(index: Index, first: ImageId, second: ImageId, against: Index | None = None) -> None:

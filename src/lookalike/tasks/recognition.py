@@ -56,6 +56,10 @@ class Recogniser:
         """Of all images that show this very picture, whatever their metadata."""
         return {picture.digest, *(self._digests[position].tobytes() for position in self._positions(picture))}
 
+    def ids_of(self, picture: Sighting) -> list[ImageId]:
+        """All images that show this very picture. Those of the same bytes come first."""
+        return self.snapshot.ids(np.array(list(dict.fromkeys(self._positions(picture))), np.int64))
+
     def find(self, picture: Sighting, *, in_copies: bool = False) -> ImageId | None:
         """The image that this one has become. One that is still where it was is not found `in_copies` elsewhere."""
         key = picture, in_copies

@@ -13,7 +13,7 @@ from lookalike.errors import InputError
 from lookalike.sources.picture import Picture
 from lookalike.sources.readers.registry import RAW
 from lookalike.sources.source import Source
-from lookalike.sources.walk import signature
+from lookalike.sources.walk import is_doomed, signature
 from lookalike.tasks.copies.results import Compared, Copy, Duplicates, Group
 
 
@@ -49,15 +49,20 @@ def is_below(path: str, folder: str) -> bool:
 
 
 class _Folder(NamedTuple):
-    """`names` maps a folded name, or its start up to a dot, to the files that have it."""
+    """`names` maps a folded name, or its start up to a dot, to the files that have it.
+
+    `doomed` is the name of the bin or holding folder that it lies in.
+    """
 
     real_path: str
     names: dict[str, list[str]]
     notes: dict[str, str]
+    doomed: str | None
 
 
 def _read_folder(path: str) -> _Folder:
-    folder = _Folder(os.path.realpath(path), {}, {})
+    real_path = os.path.realpath(path)
+    folder = _Folder(real_path, {}, {}, next(filter(is_doomed, real_path.split(os.sep)), None))
     with os.scandir(path) as entries:
         files = sorted(entry.name for entry in entries if not entry.is_dir())
     for name in files:
@@ -129,6 +134,8 @@ class FileRules:
             real_path = self._real_path(path)
         except OSError:
             return "can no longer be read"
+        if doomed := self._folder(os.path.dirname(path)).doomed:
+            return f"lies in {doomed}, where files wait to be deleted"
         if any(is_below(real_path, root) for root in self._other_roots):
             return None
         if not any(is_below(real_path, root) for root in self._roots):

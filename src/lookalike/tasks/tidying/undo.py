@@ -1,0 +1,94 @@
+"""Bring back the files of a run, or single files. A file that cannot come back stays in the holding folder."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from lookalike import progress
+from lookalike.engine.index import Index
+from lookalike.errors import UsageError
+from lookalike.library import runs
+from lookalike.sources.base import PathLike
+from lookalike.sources.holding import HOLDING_NAME
+from lookalike.sources.ids import ImageId
+from lookalike.tasks.tidying import history, recovery
+from lookalike.tasks.tidying.history import Part
+from lookalike.tasks.tidying.results import Refusal, Tidied
+
+_MISSING = "It is no longer in the holding folder. If that was emptied into the bin, look for it there."
+_LOST = "The files of run {} are no longer there: the holding folder was emptied, or its drive is unplugged."
+_NOT_HELD = "It is not among the files that are set aside."
+
+
+def undo(index: Index, run: int | None, files: Sequence[ImageId | PathLike] | None) -> Tidied:
+    result = Tidied()
+    with runs.one_at_a_time(index.library):
+        journals = history.journals_near(index.source)
+        lost = history.lost_runs(index, journals)
+        recovery.finish_interrupted(index.library, journals)
+        parts = [part for part in history.parts_of(index.source, journals) if part.held or part.missing]
+        if run is not None:
+            parts = [part for part in parts if part.journal.number == run]
+            lost = [record for record in lost if record.number == run]
+            if not parts and not lost:
+                raise UsageError(f"run {run} holds no files of this collection; see `lookalike tidy --history`")
+        if files is not None:
+            parts, lost = _of_files(index, parts, files, result), []
+        elif run is None:
+            last = max([0.0, *(part.journal.started for part in parts), *(record.started for record in lost)])
+            parts = [part for part in parts if part.journal.started == last]
+            lost = [record for record in lost if record.started == last]
+        _restore(index, parts, result)
+        for record in lost:
+            result.refused.append(Refusal(os.path.join(record.home, HOLDING_NAME), _LOST.format(record.number)))
+            runs.forget(index.library, record.token)
+    return result
+
+
+def _of_files(index: Index, parts: list[Part], names: Iterable[ImageId | PathLike], result: Tidied) -> list[Part]:
+    """A name is an id, the file's own path, or its path in a holding folder. Of several runs, the latest counts."""
+    parts = sorted(parts, key=lambda part: part.journal.started)
+    chosen = [Part(part.journal, {}, {}) for part in parts]
+    known = {
+        place: (files, path, file)
+        for side in ("missing", "held")
+        for part, into in zip(parts, chosen, strict=True)
+        for files in [getattr(into, side)]
+        for path, file in getattr(part, side).items()
+        for place in (file.path, file.held)
+    }
+    for name in names:
+        given = Path(str(name)).expanduser()
+        places = [*(root / given for root in index.source.roots), given.parent.resolve() / given.name]
+        if found := next(filter(None, (known.get(os.path.normpath(place)) for place in places)), None):
+            files, path, file = found
+            files[path] = file
+        else:
+            result.refused.append(Refusal(str(name), _NOT_HELD))
+    return [part for part in chosen if part.held or part.missing]
+
+
+def _restore(index: Index, parts: Sequence[Part], result: Tidied) -> None:
+    advance = progress.stage("Bringing files back", sum(len(part.held) for part in parts))
+    for journal, held, missing in parts:
+        journal.note_returning([path for path, file in held.items() if not os.path.lexists(file.path)])
+        for path, file in held.items():
+            if failure := recovery.bring_back(journal, path):
+                result.refused.append(Refusal(file.id, failure))
+            else:
+                result.files.append(file)
+            advance(1)
+        # A missing file is reported once, so that the next undo goes on to the run before.
+        result.refused += (Refusal(file.id, _MISSING) for file in missing.values())
+        left = history.held_paths(journal)
+        unreported = next(history.parts_of(index.source, [journal])).missing.keys() - missing.keys()
+        scope = history.Scope(index.source)
+        journal.note_settled(
+            path
+            for path in journal.entries
+            if path not in left and path not in unreported and journal.original(path) in scope
+        )
+        recovery.clear_away(index.library, journal)
+    result.folders = sorted({part.journal.holding for part in parts})
+    numbers = {part.journal.number for part in parts}
+    result.run = numbers.pop() if len(numbers) == 1 else None
