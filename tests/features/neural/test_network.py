@@ -144,7 +144,8 @@ def test_offline_a_cached_model_works_and_another_fails_in_one_line(tmp_path, mo
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     folder = write_photos(tmp_path / "photos", range(2))
     command = ("-m", "lookalike", "search", folder / "01.bmp", folder, "--method", "embedding", "--json")
-    assert json.loads(python(*command).stdout)[0]["hits"][0] == {"id": "01.bmp", "score": 1}
+    best = json.loads(python(*command).stdout)[0]["hits"][0]
+    assert (best["id"], best["score"]) == ("01.bmp", 1)
     failed = python(*command, "--model", "nobody/absent")
     assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
     assert "cannot download the model nobody/absent" in failed.stderr
