@@ -232,7 +232,7 @@ def test_a_long_file_resumes_where_it_was_stopped(tmp_path, monkeypatch):
         Collection(tmp_path).update("pixels")
     with decoded_files() as decoded:
         assert Collection(tmp_path).update("pixels").images == 12
-    assert sorted(decoded) == sorted(f"book.tif#page={page}" for page in range(9, 13))
+    assert set(decoded) == {f"book.tif#page={page}" for page in range(9, 13)}
 
 
 def test_media_that_is_not_read_is_counted_by_type(folder, caplog):

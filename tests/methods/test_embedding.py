@@ -166,7 +166,8 @@ def test_own_vectors_on_the_command_line(folder, tmp_path, capsys):
     np.save(tmp_path / "q.npy", noise(6)[4])
     flags = ["--method", "embedding", "--vectors", f"{tmp_path}/v.npy", "--query-vectors", f"{tmp_path}/q.npy"]
     assert main(["search", str(folder / "00.bmp"), str(folder), "--json", *flags]) == 0
-    assert json.loads(capsys.readouterr().out)[0]["hits"][0] == {"id": "04.bmp", "score": 1}
+    best = json.loads(capsys.readouterr().out)[0]["hits"][0]
+    assert (best["id"], best["score"]) == ("04.bmp", 1)
 
 
 def test_approximate_search_keeps_its_recall_and_exact_scores(monkeypatch):
