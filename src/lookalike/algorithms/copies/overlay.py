@@ -16,10 +16,12 @@ from lookalike.arrays import Array, frozen
 _AGREEING = 0.75
 _SAME_TONE = 25
 _RIM = 2
-_EVEN_GROUND, _LEAST_GROUND, _MARK_CONTRAST = 6, 0.4, 60
-"""A block of writing: this share of it is within a few levels of the ground, and its marks stand out this far."""
-_OTHER_MARK, _MOST_OTHER_MARKS = 40, 0.1
-"""Levels by which other writing differs in a sketch, and resizing does not; and the most of a page that it covers."""
+_LEAST_GROUND, _MARK_CONTRAST = 0.4, 60
+"""A block of writing: this share of it is ground, and its marks stand out this far."""
+_OTHER_MARK, _BEYOND_USUAL = 30, 6
+"""Other writing differs by this many levels more than so many times the usual difference, and a copy does not."""
+_EVEN_STEP, _MOSTLY_EVEN = 3, 0.7
+"""On a screen, this share of the pixels is within a few levels of its neighbours."""
 _LEAST_CHANGE = 4
 """Levels. Compression alone changes less."""
 
@@ -190,16 +192,29 @@ def is_page(grey: Array) -> bool:
     return ink(grey) is not None or is_drawn(grey)
 
 
+def is_document(grey: Array) -> bool:
+    """Whether the image is writing or a screen. A product on white is a page too, but no document."""
+    return is_writing(grey) or bool(np.mean(_steps(grey) < _EVEN_STEP) > _MOSTLY_EVEN)
+
+
 def has_other_marks(first: Array, second: Array) -> bool:
-    """Whether two aligned pages of one tone differ plainly in a few places where both have marks."""
-    differs = cv2.absdiff(first, second) > _OTHER_MARK
-    if not 0 < np.count_nonzero(differs) < _MOST_OTHER_MARKS * differs.size:
+    """Whether two aligned pages differ, where both have marks, by far more than most of their marks do."""
+    difference = cv2.absdiff(first, second)
+    if difference.max() <= _OTHER_MARK:
         return False
-    return bool(np.any(differs & (np.minimum(_steps(first), _steps(second)) > _OTHER_MARK)))
+    at_marks = difference[np.minimum(_steps(first), _steps(second)) > _OTHER_MARK]
+    return bool(at_marks.size and at_marks.max() > _OTHER_MARK + _BEYOND_USUAL * np.median(at_marks))
 
 
 def sharply_resized(grey: Array, size: tuple[int, ...]) -> Array:
     return np.asarray(Image.fromarray(grey).resize((size[0], size[1]), Image.Resampling.LANCZOS))
+
+
+def distance(first: Array, second: Array) -> float:
+    """The root mean square of the difference, once the first is enlarged to the second's size, if it must be."""
+    ways = (cv2.INTER_NEAREST,) if first.shape == second.shape else (cv2.INTER_NEAREST, cv2.INTER_CUBIC)
+    enlarged = (cv2.resize(first, second.shape[::-1], interpolation=way) for way in ways)
+    return min(cv2.norm(each, second) for each in enlarged) / float(second.size**0.5)
 
 
 def fine_detail(grey: Array) -> float:
@@ -212,8 +227,8 @@ def sharpness(grey: Array) -> float:
     return fine_detail(cv2.GaussianBlur(grey, (0, 0), 1)) / (float(grey.var()) + 1)
 
 
-def count_rewritten(first: Array, second: Array, places: Array, side: int) -> int:
-    """How many of these blocks hold sharp marks on the same even ground in both aligned images."""
+def count_rewritten(first: Array, second: Array, places: Array, side: int, noise: int) -> int:
+    """How many of these blocks hold sharp marks on the same ground, even but for `noise`, in both aligned images."""
     count = 0
     for row, column in np.argwhere(places):
         blocks = [
@@ -222,8 +237,7 @@ def count_rewritten(first: Array, second: Array, places: Array, side: int) -> in
         ]
         ground = np.bincount(blocks[0].ravel()).argmax()
         count += all(
-            np.mean(np.abs(each - ground) < _EVEN_GROUND) > _LEAST_GROUND and np.ptp(each) > _MARK_CONTRAST
-            for each in blocks
+            np.mean(np.abs(each - ground) < noise) > _LEAST_GROUND and np.ptp(each) > _MARK_CONTRAST for each in blocks
         )
     return count
 

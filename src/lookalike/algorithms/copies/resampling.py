@@ -22,7 +22,7 @@ _LIGHT = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.05
 
 _PILLOW = [Image.Resampling[name] for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX", "HAMMING", "NEAREST")]
 _IN_LINEAR_LIGHT = [Image.Resampling.BICUBIC, Image.Resampling.BOX]
-_OPENCV = [cv2.INTER_AREA, cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_LANCZOS4, cv2.INTER_NEAREST]
+_OPENCV = [cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_NEAREST]
 
 
 def _by_pillow(resample: Image.Resampling, pixels: Array, size: Size, box: Box | None = None) -> Array:
@@ -44,7 +44,7 @@ def _by_whole_blocks(factor: int, pixels: Array, size: Size) -> Array:
     return np.asarray(Image.fromarray(pixels).reduce(factor))[: size[1], : size[0]]
 
 
-def busiest_rows(plane: Array, count: int) -> slice:
+def _busiest_rows(plane: Array, count: int) -> slice:
     detail = cv2.reduce(cv2.absdiff(plane, np.roll(plane, 1, axis=1)), 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
     count = min(count, len(plane))
     top = int(np.convolve(detail, np.ones(count), "valid").argmax())
@@ -53,7 +53,7 @@ def busiest_rows(plane: Array, count: int) -> slice:
 
 def likeliest_filter(source: Array, copy: Array) -> Filter:
     """The filter that best turns one grey plane into the other, judged on the copy's most detailed rows."""
-    rows, size, scale = busiest_rows(copy, _TRIED_ROWS), (copy.shape[1], len(copy)), len(source) / len(copy)
+    rows, size, scale = _busiest_rows(copy, _TRIED_ROWS), (copy.shape[1], len(copy)), len(source) / len(copy)
     strip, margin = copy[rows], _MOST_SUPPORT * max(1, scale)
     first, stop = max(0, int(rows.start * scale - margin)), int(rows.stop * scale + margin) + 1
     part = source[first:stop]
@@ -66,7 +66,15 @@ def likeliest_filter(source: Array, copy: Array) -> Filter:
     if factor > 1 and all(abs(long / factor - short) < 1 for long, short in zip(source.shape, copy.shape, strict=True)):
         whole.append(partial(_by_whole_blocks, factor))
     tried |= {resize: resize(source, size)[rows] for resize in whole}
-    return min(tried, key=lambda resize: cv2.norm(tried[resize], strip, cv2.NORM_L2SQR))
+
+    def error(resize: Filter) -> float:
+        return cv2.norm(tried[resize], strip, cv2.NORM_L2SQR)
+
+    # Averaging over areas is slow, and only ever wins where Pillow's Lanczos and bicubic filters do not.
+    if min(tried, key=error) not in list(tried)[:2]:
+        by_area = partial(_by_opencv, cv2.INTER_AREA)
+        tried[by_area] = by_area(source, size)[rows]
+    return min(tried, key=error)
 
 
 def shrunk(plane: Array, across: int, down: int) -> Array:

@@ -1,13 +1,17 @@
 """How a JPEG was compressed, and its planes as they were compressed."""
 
 import io
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, JpegImagePlugin
 
 from lookalike.arrays import Array
-from lookalike.sources.readers.pixels import opened
+from lookalike.sources.readers.pixels import opened, turned, turned_back
+
+_LOST_GREY = 124, 132
+"""Where a JPEG's data ends early, the decoder fills in level 128, which a colour profile may move a little."""
 
 
 class Tables(NamedTuple):
@@ -38,11 +42,37 @@ def tables_of(image: Image.Image) -> Tables | None:
     return Tables(steps.clip(1), (across // colour_across, down // colour_down))
 
 
+@cache
+def usual_steps(quality: int) -> Array:
+    """The brightness table that libjpeg, and so most programs, use at this quality."""
+    saved = io.BytesIO()
+    Image.new("L", (8, 8)).save(saved, "JPEG", quality=quality)
+    with JpegImagePlugin.JpegImageFile(io.BytesIO(saved.getvalue())) as image:
+        return np.array(image.quantization[0], np.float32).reshape(8, 8)
+
+
 def planes_of(data: bytes) -> Array:
     """(planes, height, width): Y, or Y, Cb and Cr as stored, so neither turned upright nor clipped to RGB."""
     with opened(data) as image:
         image.draft("YCbCr", None)
         return np.stack([np.asarray(plane) for plane in image.split()])
+
+
+def intact_part(pixels: Array, orientation: int) -> Array | None:
+    """Of a JPEG's upright pixels at any size, 1 where they were decoded and 0 where lost. None if none were lost."""
+    corners = pixels[[0, 0, -1, -1], [0, -1, 0, -1]].reshape(4, -1)
+    if not np.any((corners.min(axis=1) >= _LOST_GREY[0]) & (corners.max(axis=1) <= _LOST_GREY[1])):
+        return None
+    stored = np.asarray(turned_back(Image.fromarray(pixels), orientation))
+    rows, last = stored.reshape(len(stored), -1), stored[-1, -1]
+    is_lost = np.all(rows == np.resize(last, rows.shape[1]), axis=1)
+    # A row of blocks in which the data ends is lost in part.
+    left = len(stored) - int(np.argmin(is_lost[::-1])) - len(stored) // 24
+    if not is_lost[-1] or is_lost.all() or np.min(last) < _LOST_GREY[0] or np.max(last) > _LOST_GREY[1]:
+        return None
+    mask = np.zeros(stored.shape[:2], np.uint8)
+    mask[: max(0, left)] = 1
+    return np.asarray(turned(Image.fromarray(mask), orientation))
 
 
 def resaved(pixels: Array, like: int | bytes) -> Array:

@@ -50,8 +50,8 @@ _LEAST_OFFSET = 0.19
 _FINER = 0.9
 """A JPEG whose steps are under this share of another's was saved at a higher quality."""
 _USUAL_QUALITIES = (*range(30, 100, 5), 72, 78, 82, 88, 92)
-_TRIED_WIDTH = 1024
-_EXPLAINED_SHARE = 0.3
+_NO_COLOUR = 128
+_EXPLAINED_SHARE = 0.7
 """An earlier compression is believed if it leaves under this share of the excess. A wrong one adds to it."""
 
 
@@ -63,8 +63,10 @@ class Fit(NamedTuple):
     """A map of the upright copy's blocks, true where it differs."""
     exact_share: float = 1.0
     """The share of blocks in which the copy's own quantisation accounts for the brightness."""
-    excess: float = 0.0
-    """The mean square of what it does not account for."""
+    misses: float = 0.0
+    """How much it does not account for: in a JPEG the coefficients for each one coded, otherwise the mean square."""
+    is_sibling: bool = False
+    """Whether it is only explained as another save of the image that the source was saved from."""
     offset: float | None = None
     """For a JPEG copy, how far the source's coefficients are from the copy's, in steps.
 
@@ -189,11 +191,12 @@ def _y_cb_cr(pixels: Array) -> list[Array]:
     return [brightness, blue, red]
 
 
-def _planes(copy: Array, prediction: Array) -> list[_Plane]:
-    brightness, *colours = zip(_y_cb_cr(copy), _y_cb_cr(prediction), strict=True)
-    planes = [_Plane(*brightness)]
-    planes += [_Plane(resampling.shrunk(a, 2, 2), resampling.shrunk(b, 2, 2), sampling=(2, 2)) for a, b in colours]
-    return [*planes, _Plane(copy[..., 3], prediction[..., 3])] if has_alpha(copy) else planes
+def _planes(copy: Array, prediction: Array) -> Iterator[_Plane]:
+    yield _Plane(_brightness(copy), _brightness(prediction))
+    for own, predicted in zip(_y_cb_cr(copy)[1:], _y_cb_cr(prediction)[1:], strict=True):
+        yield _Plane(resampling.shrunk(own, 2, 2), resampling.shrunk(predicted, 2, 2), sampling=(2, 2))
+    if has_alpha(copy):
+        yield _Plane(copy[..., 3], prediction[..., 3])
 
 
 def _jpeg_fit(source: Array, source_contents: Contents, copy: Member) -> Fit:
@@ -204,39 +207,37 @@ def _jpeg_fit(source: Array, source_contents: Contents, copy: Member) -> Fit:
         source = np.asarray(turned_back(Image.fromarray(source), orientation))
     is_same_size = source.shape[:2] == own[0].shape
     allowance = _REQUANTISED if is_same_size else _RESAMPLED
-    prediction = _resized(to_rgb(source) if len(own) > 1 else _brightness(source), own[0])
-    planes = _jpeg_planes(own, prediction, tables)
-    fit = found = _judged(planes, allowance)
+    prediction = _resized(to_rgb(source) if len(own) > 1 else source, own[0])
+    fit = found = _judged(_jpeg_planes(own, prediction, tables), allowance)
     if found.misfit and fit.exact_share < _NEARLY_ALL:
-        if is_same_size and source_contents.tables and is_finer(source_contents, copy.contents):
-            # Both may have been saved from a third image, such as an editor's or a camera's own.
-            found = _judged(planes, allowance, source_contents.tables.steps)
-        if found.misfit and (quality := _earlier_quality(planes[0])):
+        if quality := _earlier_quality(own[0], _brightness(prediction), tables.steps[0]):
             found = _judged(_jpeg_planes(own, jpeg.resaved(prediction, quality), tables), allowance)
-    assert found.places is not None
-    return fit._replace(misfit=found.misfit, places=np.asarray(turned(Image.fromarray(found.places), orientation)))
+        if found.misfit and is_same_size and source_contents.tables and is_finer(source_contents, copy.contents):
+            # Both may have been saved from a third image, such as an editor's or a camera's own.
+            found = _judged(_jpeg_planes(own, prediction, tables), allowance, source_contents.tables.steps)
+            fit = fit._replace(is_sibling=found.is_explained)
+    places = None if found.places is None else np.asarray(turned(Image.fromarray(found.places), orientation))
+    return fit._replace(misfit=found.misfit, places=places)
 
 
-def _jpeg_planes(own: Array, prediction: Array, tables: jpeg.Tables) -> list[_Plane]:
-    brightness, *colours = zip(own, _y_cb_cr(prediction), tables.steps, strict=True)
-    planes, sampling = [_Plane(*brightness)], tables.sampling
-    for plane, predicted, steps in colours:
-        predicted = resampling.as_decoded(resampling.shrunk(predicted, *sampling), *sampling)
-        planes.append(_Plane(resampling.shrunk(plane, *sampling), predicted, steps, sampling))
-    return planes
+def _jpeg_planes(own: Array, prediction: Array, tables: jpeg.Tables) -> Iterator[_Plane]:
+    brightness, *colours = _y_cb_cr(prediction)
+    yield _Plane(own[0], brightness, tables.steps[0])
+    sampling = tables.sampling
+    for number, predicted in enumerate(colours, 1):
+        if len(own) == 1:
+            yield _Plane(np.full_like(predicted, _NO_COLOUR), predicted)
+        else:
+            predicted = resampling.as_decoded(resampling.shrunk(predicted, *sampling), *sampling)
+            yield _Plane(resampling.shrunk(own[number], *sampling), predicted, tables.steps[number], sampling)
 
 
-def _earlier_quality(brightness: _Plane) -> int | None:
-    """For a JPEG that was saved twice, the quality of the first time, as tried on a few rows of blocks."""
-    top = resampling.busiest_rows(brightness.copy, 2 * BLOCK).start // BLOCK * BLOCK
-    own, predicted = (plane[top : top + 2 * BLOCK, :_TRIED_WIDTH] for plane in brightness[:2])
-
-    def excess(prediction: Array) -> float:
-        return float(residual.measured(own, prediction, brightness.steps).energy.sum())
-
-    excesses = {quality: excess(jpeg.resaved(predicted, quality)) for quality in _USUAL_QUALITIES}
-    best = min(excesses, key=excesses.__getitem__)
-    return best if excesses[best] < _EXPLAINED_SHARE * excess(predicted) else None
+def _earlier_quality(copy: Array, prediction: Array, steps: Array) -> int | None:
+    """For a JPEG that was saved twice, the quality of the first time, from the brightness of both."""
+    tables = np.array([jpeg.usual_steps(quality) for quality in (100, *_USUAL_QUALITIES)])
+    untouched, *excesses = residual.excess_after(copy, prediction, steps, tables)
+    best = int(np.argmin(excesses))
+    return _USUAL_QUALITIES[best] if excesses[best] < _EXPLAINED_SHARE * untouched else None
 
 
 def _has_few_colours(pixels: Array) -> bool:
@@ -260,36 +261,36 @@ def _palette_fit(copy: Array, prediction: Array) -> Fit:
 
 
 def _judged(
-    planes: list[_Plane],
+    planes: Iterator[_Plane],
     allowance: Allowance,
     other_steps: Array | None = None,
     slack: Array | None = None,
     coded_bytes: int = 0,
 ) -> Fit:
-    measures: list[Blocks] = []
-    misfits = []
+    """Brightness comes first. The first plane that is not explained settles it."""
     for number, plane in enumerate(planes):
-        blocks = residual.measured(
-            *plane[:3], NO_STEPS if other_steps is None else other_steps[min(number, len(other_steps) - 1)]
-        )
-        measures.append(blocks)
-        across, down = plane.sampling
+        other = NO_STEPS if other_steps is None else other_steps[min(number, len(other_steps) - 1)]
+        blocks = residual.measured(plane.copy, plane.prediction, plane.steps, other)
         own = allowance._replace(floor=allowance.floor * _COLOUR_FACTOR, gain=np.inf) if number else allowance
-        beyond = misfit.outliers(blocks, own, 0 if slack is None else _at_blocks(slack, blocks.peak.shape))
-        misfits.append(misfit.misfit(blocks, own, beyond))
+        places = misfit.outliers(blocks, own, 0 if slack is None else _at_blocks(slack, blocks.peak.shape))
+        found = misfit.misfit(blocks, own, places)
         if not number:
-            places = beyond.copy()
-        places |= beyond.repeat(down, 0).repeat(across, 1)[: len(places), : places.shape[1]]
-    brightness = measures[0]
-    if coded_bytes and not any(misfits) and misfit.holds_more(brightness, planes[0].prediction, coded_bytes):
-        misfits.append(Misfit.MORE)
-    coded = float(brightness.coded.sum())
+            fit, (rows, columns) = _of_brightness(blocks), places.shape
+            if coded_bytes and not found and misfit.holds_more(blocks, plane.prediction, coded_bytes):
+                found = Misfit.MORE
+        if found:
+            across, down = plane.sampling
+            return fit._replace(misfit=found, places=places.repeat(down, 0).repeat(across, 1)[:rows, :columns])
+    return fit
+
+
+def _of_brightness(blocks: Blocks) -> Fit:
+    coded, energy = float(blocks.coded.sum()), blocks.energy
     return Fit(
-        next((each for each in Misfit if each in misfits), None),
-        places=places,
-        exact_share=float(np.mean(brightness.energy < residual.SETTLED)),
-        excess=float(brightness.energy.mean()),
-        offset=float(brightness.offsets.sum()) / coded if coded else None,
+        None,
+        exact_share=float(np.mean(energy < residual.SETTLED)),
+        misses=float(blocks.missed.sum()) / coded if coded else float(energy.mean()),
+        offset=float(blocks.offsets.sum()) / coded if coded else None,
     )
 
 

@@ -36,6 +36,10 @@ _LEAST_DETAILED = 8
 """Blocks. With fewer, detail cannot tell two pictures apart, and every pixel is compared."""
 _LEAST_TURN = 0.01
 """Radians by which a map that was fitted to features may be off."""
+_EQUAL_CELLS = 5
+"""Levels by which a cell of a plain copy's thumbnail differs at most, as formats are reduced in different ways."""
+_LEAST_CONTRAST = 16
+"""In a fainter thumbnail, what compression may leave is all that tells two pictures apart."""
 _RECOLOURED = 0.01
 """The share of a picture whose hue compression may change."""
 
@@ -67,25 +71,21 @@ class Aligner:
         is_glyph = self.keeper.is_glyph or other.is_glyph
         likeness = [joins.likeness(turned, cells) for turned in self._turns[: 1 if is_glyph else 8]]
         turn = int(np.argmax([likeness[0] + _UPRIGHT_BONUS, *likeness[1:]]))
-        fits: dict[int, Fit] = {}
         if likeness[turn] > _WHOLE_LIKENESS:
             across, down = turn & 1, turn >> 1 & 1
             flip = np.array([[1 - 2 * across, 0, across], [0, 1 - 2 * down, down], [0, 0, 1]])
             unit = flip[:, [1, 0, 2]] if turn & 4 else flip
             matrix = overlay.scaling(*other.size) @ unit @ overlay.scaling(*1 / self.keeper.size)
-            yield Evidence(self.keeper, other, matrix, 0, fits)
+            yield Evidence(self.keeper, other, matrix, 0)
         if found := self.exact_map(other):
-            yield Evidence(self.keeper, other, *found, fits)
+            yield Evidence(self.keeper, other, *found)
 
 
 class Evidence:
-    """`matrix` maps the keeper onto the other at full size. With no `inliers`, it maps frame onto frame.
+    """`matrix` maps the keeper onto the other at full size. With no `inliers`, it maps frame onto frame."""
 
-    `fits` holds the comparisons at full size, by their source. They do not depend on the map.
-    """
-
-    def __init__(self, keeper: Member, other: Member, matrix: Array, inliers: int, fits: dict[int, Fit]) -> None:
-        self.pair, self.matrix, self.inliers, self._fits = (keeper, other), matrix, inliers, fits
+    def __init__(self, keeper: Member, other: Member, matrix: Array, inliers: int) -> None:
+        self.pair, self.matrix, self.inliers = (keeper, other), matrix, inliers
         self.derivative = overlay.local_map(matrix, geometry.mapped(np.linalg.inv(matrix), other.size[None] / 2)[0])
         (a, b), (c, d) = self.derivative
         self.area, self.turn = float(abs(a * d - b * c)), float(np.arctan2(c - b, a + d))
@@ -160,6 +160,9 @@ class Evidence:
         return agreement if agreement.detailed.sum() >= _LEAST_DETAILED else None
 
     def _agreement(self, first: Array, second: Array, inside: Array) -> Agreement:
+        for member in self.pair:
+            if member.intact is not None and self.has_same_frame:
+                inside = inside & cv2.resize(member.intact, inside.shape[::-1], interpolation=cv2.INTER_NEAREST)
         agreement = overlay.agreement(first, second, inside, self.noise)
         if agreement.tone_change > SAME_TONE and agreement.differs.any():
             burnt = overlay.agreement(*overlay.clipped_alike(first, second, inside), inside, self.noise)
@@ -189,9 +192,13 @@ class Evidence:
         back = np.linalg.inv(self._between(first, second))
         return overlay.recoloured(overlay.warped(first, back, second.shape, blank_outside=True), second)
 
-    @cached
+    @property
     def is_retouched(self) -> bool:
         """Whether the tones or the colours plainly differ."""
+        return not self.is_proven and self._looks_retouched
+
+    @cached
+    def _looks_retouched(self) -> bool:
         keeper, other = self.pair
         return (
             self.tone_change > SAME_TONE / 2 or keeper.has_colour != other.has_colour or self.recoloured > _RECOLOURED
@@ -221,9 +228,23 @@ class Evidence:
         return not (self.is_mirrored or self.is_turned or is_squeezed or any(self.surpluses))
 
     @cached
+    def _look_equal(self) -> bool:
+        """Whether the index alone makes the pair so likely a plain copy that no reduced size is worth a look."""
+        keeper, other = self.pair
+        if self.inliers or keeper.is_glyph or other.is_glyph or keeper.contents.profile != other.contents.profile:
+            return False
+        difference = np.abs(keeper.thumbnail - other.thumbnail.astype(int)).max()
+        return bool(self.has_same_frame and difference <= _EQUAL_CELLS and np.ptp(keeper.thumbnail) >= _LEAST_CONTRAST)
+
+    @cached
+    def is_proven(self) -> bool:
+        """Whether one explains the other at full size, so that nothing seen at a reduced size matters."""
+        return self._look_equal and self.is_explained
+
+    @cached
     def may_be_plain(self) -> bool:
         """Whether the pair is worth comparing at full size."""
-        return self.has_same_frame and not self.is_retouched
+        return self._look_equal or (self.has_same_frame and not self._looks_retouched)
 
     @cached
     def is_identical(self) -> bool:
@@ -231,10 +252,10 @@ class Evidence:
 
     def fit(self, source: Member) -> Fit:
         """How one image of the pair explains the other."""
-        if source.number not in self._fits:
-            copy = self.pair[source is self.pair[0]]
-            self._fits[source.number] = Fit(None) if self.is_identical else fit_of(source, copy)
-        return self._fits[source.number]
+        copy = self.pair[source is self.pair[0]]
+        if source.number not in copy.fits:
+            copy.fits[source.number] = Fit(None) if self.is_identical else fit_of(source, copy)
+        return copy.fits[source.number]
 
     @cached
     def fits(self) -> list[Fit]:

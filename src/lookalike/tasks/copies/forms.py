@@ -19,7 +19,7 @@ from lookalike.sources.picture import to_grey
 from lookalike.tasks.copies.grouping import components
 from lookalike.tasks.copies.pool import SIDE, Member, Pool
 
-_LEAST_PAGES = 4
+_LEAST_PAGES = 5
 """Fewer pages of one size are compared in full."""
 _SAME_FORM = 0.97
 """The likeness of two thumbnails on one form."""
@@ -81,13 +81,13 @@ def _likeness(rows: Array, row: Array) -> Array:
 def _is_page(pool: Pool, number: int) -> bool:
     try:
         member = Member(pool, number)
-        return not member.is_glyph and overlay.is_page(member.grey(SIDE))
+        return not member.is_glyph and overlay.is_document(member.grey(SIDE))
     except InputError:
         return False
 
 
 def _sketch_shape(size: Array) -> Shape:
-    width, height = size * min(1, (_SKETCH_PIXELS / size.prod(dtype=np.float64)) ** 0.5)
+    width, height = size * min(1 / 2, (_SKETCH_PIXELS / size.prod(dtype=np.float64)) ** 0.5)
     return max(1, round(height)), max(1, round(width))
 
 

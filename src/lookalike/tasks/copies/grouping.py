@@ -15,9 +15,10 @@ from lookalike import progress
 from lookalike.algorithms.copies.joins import pairs_of
 from lookalike.arrays import Array, chunked
 from lookalike.errors import InputError
+from lookalike.sources.readers.registry import JPEG, reader_for
 from lookalike.tasks.copies.evidence import Aligner
 from lookalike.tasks.copies.pool import Member, Members, Pool
-from lookalike.tasks.copies.standing import Dismissals, Standing
+from lookalike.tasks.copies.standing import Dismissals, Rank, Standing
 from lookalike.tasks.copies.verdict import Verdict, verdict_on
 
 _TASK_IMAGES = 64
@@ -79,18 +80,23 @@ def find_stars(
     pool: Pool, pairs: Array, pixels: Array, standing: Callable[[int], Standing], dismissals: Dismissals
 ) -> Stars:
     """Among the images of the candidate `pairs`. Against another collection, the stars hold its copies too."""
-    # The oldest is usually the one to keep, so starting with it spares most second judgements.
-    order = sorted(
-        np.union1d(*pairs_of(pairs)).tolist(),
-        key=lambda at: (at >= pool.first_own, not standing(at).is_chosen, standing(at).rank),
-    )
+    numbers, labels = np.union1d(*pairs_of(pairs)), components(pool, pairs)
+    usual = np.bincount(labels[numbers], np.log(pixels[numbers])) / np.bincount(labels[numbers]).clip(1)
+
+    def likeliest_first(number: int) -> tuple[bool, bool, bool, bool, Rank]:
+        """The oldest JPEG that is not small is usually the one to keep, which spares most second judgements."""
+        own, is_small = standing(number), np.log(pixels[number] + 1) < usual[labels[number]]
+        is_converted = reader_for(own.file.path or "") is not JPEG
+        return number >= pool.first_own, not own.is_chosen, is_small, is_converted, own.rank
+
+    order = sorted(numbers.tolist(), key=likeliest_first)
     place = {number: at for at, number in enumerate(order)}
     neighbours = defaultdict(set)
     for a, b in np.transpose(pairs_of(pairs)).tolist():
         neighbours[a].add(b)
         neighbours[b].add(a)
     graphs: list[dict[int, list[int]]] = []
-    component_of = components(pool, pairs).item
+    component_of = labels.item
     for _, component in groupby(sorted(place, key=component_of), component_of):
         if not graphs or len(graphs[-1]) >= _TASK_IMAGES or pixels[list(graphs[-1])].sum() >= _TASK_PIXELS:
             graphs.append({})

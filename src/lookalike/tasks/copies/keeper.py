@@ -7,21 +7,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from lookalike.algorithms.copies import overlay
 from lookalike.algorithms.copies.misfit import Misfit
 from lookalike.algorithms.copies.overlay import Surplus
-from lookalike.sources.picture import to_rgb
+from lookalike.sources.picture import to_grey, to_rgb
 from lookalike.sources.readers import jpeg
-from lookalike.sources.readers.pixels import turned_back
 from lookalike.sources.readers.registry import RAW
 from lookalike.tasks.copies.derivation import has_alpha
 from lookalike.tasks.copies.evidence import Evidence
-from lookalike.tasks.copies.pool import SIDE, Member
+from lookalike.tasks.copies.pool import Member
 
-_LOST_GREY, _LOST_WIDTH = 128, 4
-"""Where a JPEG's data ends early, the decoder fills its last rows with this level. A profile moves it a little."""
 _THUMBNAIL_RATIO = 8
 """An image with this many times fewer pixels than a crop is only a thumbnail, whatever more it shows."""
 _SAME_AREA = 0.06
@@ -35,10 +31,10 @@ _SEAM = 1.15
 """How much sharper an overlay's outline is than the picture that runs on beneath it, at the least."""
 _BURNT_SHARE = 0.002
 """The share of a picture that compression alone turns pure white or black."""
-_SHARPER = 1.1
-"""Times the fine detail, beyond what the noise of a codec adds."""
-_ROUNDING_EXCESS = 0.002
-"""The `Fit.excess` that rounding alone leaves."""
+_OWN_DETAIL = 2
+"""An image that is this many times further from a smaller one at its own size than at that one's has real detail."""
+_ROUNDING_MISSES = 0.001
+"""The `Fit.misses` that rounding alone leaves."""
 _CLOSE_STEPS = 0.7
 """JPEG steps within this ratio of each other leave a `Fit.offset` that does not tell source from copy."""
 
@@ -63,17 +59,8 @@ def _beyond(ratio: float, margin: float) -> int:
     return int(ratio > margin) - int(ratio < 1 / margin)
 
 
-def _ends_grey(member: Member) -> bool:
-    if member.contents.format != "JPEG":
-        return False
-    stored = np.asarray(turned_back(Image.fromarray(member.pixels(SIDE)), member.contents.orientation))
-    corner = stored[-1, -SIDE // 8 :]
-    return bool(np.ptp(corner) <= 1 and abs(corner.mean() - _LOST_GREY) <= _LOST_WIDTH)
-
-
 def _is_intact(evidence: Evidence) -> int:
-    may_be_damaged = evidence.may_be_plain and not evidence.is_explained
-    return -_by(evidence, _ends_grey) if may_be_damaged else 0
+    return 0 if evidence.is_explained else _by(evidence, lambda member: member.intact is None)
 
 
 def _is_raw(evidence: Evidence) -> int:
@@ -93,19 +80,17 @@ def _shows_more(evidence: Evidence) -> int:
 def is_enlargement(evidence: Evidence) -> bool:
     """Whether the larger of a plain pair has no more real detail than the smaller."""
     down = evidence.fit(evidence.larger)
-    if down.is_descent and down.offset is not None:
+    if down.is_descent and down.offset is not None and down.misses < _ROUNDING_MISSES:
         return False
     greys = evidence.full_greys
-    large, small = greys if evidence.larger is evidence.pair[0] else greys[::-1]
-    share = overlay.fine_detail(large) / overlay.fine_detail(small)
-    if share > _SHARPER:
+    shrunk, grey = greys if evidence.larger is evidence.pair[0] else greys[::-1]
+    if overlay.distance(grey, to_grey(evidence.larger.raster)) > _OWN_DETAIL * overlay.distance(grey, shrunk):
         return False
+    large, small = overlay.fine_detail(shrunk), overlay.fine_detail(grey)
     up = evidence.fit(evidence.smaller)
-    if up.is_descent:
-        return not down.is_descent or (up.excess <= down.excess and overlay.fine_detail(small) > _FEATURELESS)
-    if down.is_descent or (down.is_explained and not up.is_explained):
-        return False
-    return share < (_SOFTENED if up.is_explained else _BLURRED)
+    if down.is_descent:
+        return up.is_descent and up.misses <= down.misses and small > _FEATURELESS
+    return up.is_descent or large < (_SOFTENED if up.is_explained else _BLURRED) * small
 
 
 def _has_more_detail(evidence: Evidence) -> int:
@@ -117,7 +102,7 @@ def _has_more_detail(evidence: Evidence) -> int:
 
 
 def _has_colour(evidence: Evidence) -> int:
-    return _by(evidence, lambda member: member.has_colour)
+    return 0 if evidence.is_proven else _by(evidence, lambda member: member.has_colour)
 
 
 def _is_unmarked(evidence: Evidence) -> int:
@@ -134,7 +119,7 @@ def _has_profile(evidence: Evidence) -> int:
 
 def _is_unburnt(evidence: Evidence) -> int:
     """Brightening and captions turn detail into pure white or black."""
-    if not evidence.detail or evidence.is_explained:
+    if evidence.is_explained or not evidence.detail:
         return 0
     return int(np.sign(int(evidence.detail.burnt_lead / _BURNT_SHARE)))
 
@@ -156,11 +141,11 @@ def _source_of_jpegs(evidence: Evidence) -> int:
     if steps[fine] < _CLOSE_STEPS * steps[coarse] and evidence.fit(fine).is_descent and evidence.fit(fine).offset:
         return _for(evidence, fine)
     down, up = evidence.fit(fine), evidence.fit(coarse)
-    if down.is_explained != up.is_explained:
-        return _for(evidence, fine if down.is_explained else coarse)
+    if down.is_explained != up.is_explained or (down.is_sibling and up.is_explained):
+        return _for(evidence, coarse if up.is_explained else fine)
     if up.is_exact and (remade := _by(evidence, lambda each: _remakes(each, coarse if each is fine else fine))):
         return remade
-    if up.is_exact and steps[fine] < steps[coarse] and up.excess <= 2 * down.excess + _ROUNDING_EXCESS:
+    if up.is_exact and steps[fine] < steps[coarse] and up.misses <= 2 * down.misses + _ROUNDING_MISSES:
         return _for(evidence, coarse)
     return -_by(evidence, steps.__getitem__)
 

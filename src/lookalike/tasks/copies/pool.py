@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from lookalike.sources.contents.record import Contents, contents_of, raster_of
 from lookalike.sources.picture import ImageId, Picture, to_grey
 from lookalike.sources.readers import jpeg
 from lookalike.sources.source import Source
+
+if TYPE_CHECKING:
+    from lookalike.tasks.copies.derivation import Fit
 
 SIDE = 320
 """The size at which two images are first compared."""
@@ -87,6 +90,8 @@ class Member:
         self.size: Array = summary["size"][0].astype(np.float64)
         self.digest: bytes = summary["digest"][0].tobytes()
         self.is_glyph = bool(summary["is_glyph"][0])
+        self.fits: dict[int, Fit] = {}
+        """How other images explain this one, by their number."""
         self._picture: Picture | None = None
         self._decoded: dict[tuple[str, int], Array] = {}
 
@@ -127,6 +132,11 @@ class Member:
     def has_colour(self) -> bool:
         samples = self.pixels(SIDE)[::4, ::4].astype(np.int16)
         return samples.ndim == 3 and bool(np.abs(np.diff(samples, axis=2)).max() > _GREY_SPREAD)
+
+    @cached
+    def intact(self) -> Array | None:
+        """For a JPEG that is cut short, a mask of the part that is left. Otherwise None."""
+        return jpeg.intact_part(self.pixels(SIDE), self.contents.orientation) if self.contents.tables else None
 
     def pixels(self, side: int) -> Array:
         """As a viewer shows them."""

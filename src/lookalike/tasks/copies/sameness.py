@@ -32,6 +32,10 @@ _OTHER_COLOURS = 0.05
 """The share of a picture in other hues that makes another product of it."""
 _REWRITTEN_ON_PAGE, _REWRITTEN_ON_PHOTO = 2, 6
 """How many blocks with other writing make another document, and another screen around one photo."""
+_REDUCED_NOISE, _FULL_SIZE_NOISE = 4, 10
+"""Levels by which compression ripples the ground beside writing."""
+_SAVED_AGAIN = 0.001
+"""What a copy that is fully explained, but not identical, lacks of a perfect score."""
 _MOST_CHECKED = 200
 """Blocks. A change in more than these was seen at the reduced size."""
 
@@ -101,9 +105,14 @@ def _has_own_noise(evidence: Evidence) -> bool:
 
 def _has_other_figures(evidence: Evidence) -> bool:
     """One digit makes another invoice. A stamp or a signature also marks blocks that were blank."""
-    if not evidence.is_page or evidence.places is None or evidence.places.sum() > _MOST_CHECKED:
+    if evidence.places is None or evidence.places.sum() > _MOST_CHECKED:
         return False
-    return bool(2 * overlay.count_rewritten(*evidence.full_greys, evidence.places, BLOCK) >= evidence.places.sum())
+    if not all(map(overlay.is_document, evidence.greys())):
+        return False
+    return bool(
+        2 * overlay.count_rewritten(*evidence.full_greys, evidence.places, BLOCK, _FULL_SIZE_NOISE)
+        >= evidence.places.sum()
+    )
 
 
 def _has_other_words(evidence: Evidence) -> bool:
@@ -115,30 +124,21 @@ def _has_other_words(evidence: Evidence) -> bool:
     first, second, agreement = evidence.pages
     if evidence.is_writing:
         return not tolerance.writing_agrees(agreement)
-    rewritten = overlay.count_rewritten(first, second, agreement.replaced, agreement.side)
+    rewritten = overlay.count_rewritten(first, second, agreement.replaced, agreement.side, _REDUCED_NOISE)
     if not evidence.is_page:
         return rewritten >= _REWRITTEN_ON_PHOTO
     is_whole = not any(evidence.surpluses)
     return rewritten >= _REWRITTEN_ON_PAGE or not tolerance.agrees(agreement, tolerance.PLAIN_GROUND, is_whole)
 
 
-_OTHER_PICTURE = (
-    _has_frames,
-    _overlaps_too_little,
-    _camera_moved,
-    _each_has_more,
-    _camera_says_other_shot,
-    _pixels_differ,
-    _detail_differs,
-    _is_other_product,
-    _has_own_noise,
-    _has_other_figures,
-    _has_other_words,
-)
+_BY_FRAMING_AND_TAGS = (_has_frames, _overlaps_too_little, _camera_moved, _each_has_more, _camera_says_other_shot)
+_BY_PIXELS = (_pixels_differ, _detail_differs, _is_other_product, _has_own_noise, _has_other_figures, _has_other_words)
 
 
 def is_same_picture(evidence: Evidence) -> bool:
-    return not any(rule(evidence) for rule in _OTHER_PICTURE)
+    if any(rule(evidence) for rule in _BY_FRAMING_AND_TAGS):
+        return False
+    return evidence.is_proven or not any(rule(evidence) for rule in _BY_PIXELS)
 
 
 def _is_edited(evidence: Evidence) -> bool:
@@ -170,4 +170,6 @@ def kind_of(evidence: Evidence) -> str:
 def score_of(evidence: Evidence) -> float:
     if evidence.is_identical:
         return 1.0
+    if evidence.is_proven:
+        return 1 - _SAVED_AGAIN
     return evidence.detail.correlation if evidence.detail else 1 - evidence.pixel_difference
