@@ -22,6 +22,8 @@ _OTHER_MARK, _BEYOND_USUAL = 30, 6
 """Other writing differs by this many levels more than so many times the usual difference, and a copy does not."""
 _EVEN_STEP, _MOSTLY_EVEN = 3, 0.7
 """On a screen, this share of the pixels is within a few levels of its neighbours."""
+_FOCUS_BLOCK, _IN_FOCUS = 24, 1.8
+"""A place of this many pixels a side is in focus in one image if it has this many times the other's fine detail."""
 _LEAST_CHANGE = 4
 """Levels. Compression alone changes less."""
 
@@ -225,6 +227,22 @@ def fine_detail(grey: Array) -> float:
 def sharpness(grey: Array) -> float:
     """Fine detail as a share of the contrast, so that exposure does not count, and smoothed so that noise does not."""
     return fine_detail(cv2.GaussianBlur(grey, (0, 0), 1)) / (float(grey.var()) + 1)
+
+
+def focus_shares(first: Array, second: Array) -> tuple[float, float]:
+    """Of two aligned images, the share of places where the first is far sharper, and where the second is."""
+    size = max(1, first.shape[1] // _FOCUS_BLOCK), max(1, len(first) // _FOCUS_BLOCK)
+    own, other = (
+        cv2.resize(cv2.convertScaleAbs(cv2.Laplacian(grey, cv2.CV_16S)), size, interpolation=cv2.INTER_AREA) + 2.0
+        for grey in (first, second)
+    )
+    return float(np.mean(own > _IN_FOCUS * other)), float(np.mean(other > _IN_FOCUS * own))
+
+
+def blobs(places: Array) -> list[list[int]]:
+    """The (x, y, width, height) of each patch of a mask that is about as wide as high, unlike a line of writing."""
+    boxes = cv2.connectedComponentsWithStats(_grown(places.view(np.uint8), 1))[2][1:, :4]
+    return [box for box in boxes.tolist() if max(box[2:]) < 2 * min(box[2:])]
 
 
 def count_rewritten(first: Array, second: Array, places: Array, side: int, noise: int) -> int:

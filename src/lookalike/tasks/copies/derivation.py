@@ -212,6 +212,7 @@ def _jpeg_fit(source: Array, source_contents: Contents, copy: Member) -> Fit:
     if found.misfit and fit.exact_share < _NEARLY_ALL:
         if quality := _earlier_quality(own[0], _brightness(prediction), tables.steps[0]):
             found = _judged(_jpeg_planes(own, jpeg.resaved(prediction, quality), tables), allowance)
+            fit = found if found.is_explained else fit
         if found.misfit and is_same_size and source_contents.tables and is_finer(source_contents, copy.contents):
             # Both may have been saved from a third image, such as an editor's or a camera's own.
             found = _judged(_jpeg_planes(own, prediction, tables), allowance, source_contents.tables.steps)

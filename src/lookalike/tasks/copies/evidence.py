@@ -36,6 +36,8 @@ _LEAST_DETAILED = 8
 """Blocks. With fewer, detail cannot tell two pictures apart, and every pixel is compared."""
 _LEAST_TURN = 0.01
 """Radians by which a map that was fitted to features may be off."""
+_SHAPE_DRIFT = 0.006
+"""How far the aspect ratio drifts when the sides were also rounded at an earlier, smaller size."""
 _EQUAL_CELLS = 5
 """Levels by which a cell of a plain copy's thumbnail differs at most, as formats are reduced in different ways."""
 _LEAST_CONTRAST = 16
@@ -224,7 +226,7 @@ class Evidence:
         """Whether one could be the other, resized: upright, whole, and of one shape but for rounding."""
         width, height = self.smaller.size
         scales = self.larger.size / self.smaller.size
-        is_squeezed = abs(scales[0] / scales[1] - 1) > 1.01 * (1 / width + 1 / height)
+        is_squeezed = abs(scales[0] / scales[1] - 1) > 1 / width + 1 / height + _SHAPE_DRIFT
         return not (self.is_mirrored or self.is_turned or is_squeezed or any(self.surpluses))
 
     @cached
@@ -289,7 +291,12 @@ class Evidence:
         if not self.may_be_plain or self.is_explained:
             return 1.0
         if self.places is not None:
-            x, y, width, height = BLOCK * np.array(cv2.boundingRect(self.places.view(np.uint8)))
-            around = np.s_[max(0, y - BLOCK) : y + height + BLOCK, max(0, x - BLOCK) : x + width + BLOCK]
-            return overlay.seam_ratio(self.full_greys[0][around], self.full_greys[1][around])
+            return self.seam_ratio_in(*cv2.boundingRect(self.places.view(np.uint8)))
         return overlay.seam_ratio(*self.full_greys) if self.detail and self.detail.differs.any() else 1.0
+
+    def seam_ratio_in(self, x: int, y: int, width: int, height: int) -> float:
+        """Around a rectangle of blocks."""
+        rows, columns = (
+            slice(max(0, at - 1) * BLOCK, (at + size + 1) * BLOCK) for at, size in ((y, height), (x, width))
+        )
+        return overlay.seam_ratio(self.full_greys[0][rows, columns], self.full_greys[1][rows, columns])

@@ -35,6 +35,8 @@ _OWN_DETAIL = 2
 """An image that is this many times further from a smaller one at its own size than at that one's has real detail."""
 _ROUNDING_MISSES = 0.001
 """The `Fit.misses` that rounding alone leaves."""
+_SOURCE_MISSES = 0.01
+"""The most `Fit.misses` that a true source has, where two programs round differently."""
 _CLOSE_STEPS = 0.7
 """JPEG steps within this ratio of each other leave a `Fit.offset` that does not tell source from copy."""
 
@@ -166,8 +168,10 @@ def _is_source(evidence: Evidence) -> int:
     if jpegs:
         other = evidence.pair[jpegs[0] is evidence.pair[0]]
         fit = evidence.fit(other)
+        # A fine WebP or AVIF that was made from the JPEG also lands near it, but never quite inside every step.
+        is_sure = fit.is_descent and (_is_lossless(other) or (fit.offset and fit.misses < _SOURCE_MISSES))
         is_master = _is_lossless(other) and not fit.is_exact
-        is_ahead = fit.is_descent or is_master or evidence.fit(jpegs[0]).misfit is Misfit.MORE
+        is_ahead = is_sure or is_master or evidence.fit(jpegs[0]).misfit is Misfit.MORE
         return _for(evidence, other if is_ahead else jpegs[0])
     return (
         _by(evidence, _is_lossless)

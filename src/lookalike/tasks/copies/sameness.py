@@ -30,6 +30,12 @@ _SOLID, _MOST_STRETCH = 8, 1.1
 """An image within so few levels has only its colour and its shape to tell it from another."""
 _OTHER_COLOURS = 0.05
 """The share of a picture in other hues that makes another product of it."""
+_BRACKET_TONE = 100
+"""Levels. Brightening by half moves the middle tones less, and the frames of a bracket lie further apart."""
+_LEAST_IN_FOCUS = 0.03
+"""The share of the picture that each of two shots has in better focus."""
+_MOST_SUBJECTS, _SUBJECT_SEAM = 8, 1.3
+"""How many patches are looked at, and how much sharper a subject's outline is than the scene behind it."""
 _REWRITTEN_ON_PAGE, _REWRITTEN_ON_PHOTO = 2, 6
 """How many blocks with other writing make another document, and another screen around one photo."""
 _REDUCED_NOISE, _FULL_SIZE_NOISE = 4, 10
@@ -103,6 +109,25 @@ def _has_own_noise(evidence: Evidence) -> bool:
     return is_comparable and all(fit.misfit is Misfit.NOISE for fit in evidence.fits)
 
 
+def _is_other_exposure(evidence: Evidence) -> bool:
+    return evidence.tone_change > _BRACKET_TONE and evidence.detail is not None
+
+
+def _has_other_focus(evidence: Evidence) -> bool:
+    """An edit sharpens or blurs, but only another shot does each in another part of the picture."""
+    fits = evidence.fits
+    if not (evidence.is_same_size and fits) or any(fit.is_explained or fit.exact_share > 1 / 2 for fit in fits):
+        return False
+    return evidence.places is None and min(overlay.focus_shares(*evidence.full_greys)) > _LEAST_IN_FOCUS
+
+
+def _each_has_own_subject(evidence: Evidence) -> bool:
+    """Two frames of a fixed camera each show something in front of the scene that the other shows bare."""
+    blobs = [] if evidence.places is None else overlay.blobs(evidence.places)
+    ratios = [evidence.seam_ratio_in(*box) for box in blobs] if 2 <= len(blobs) <= _MOST_SUBJECTS else [1.0]
+    return min(ratios) < 1 / _SUBJECT_SEAM and max(ratios) > _SUBJECT_SEAM
+
+
 def _has_other_figures(evidence: Evidence) -> bool:
     """One digit makes another invoice. A stamp or a signature also marks blocks that were blank."""
     if evidence.places is None or evidence.places.sum() > _MOST_CHECKED:
@@ -132,7 +157,17 @@ def _has_other_words(evidence: Evidence) -> bool:
 
 
 _BY_FRAMING_AND_TAGS = (_has_frames, _overlaps_too_little, _camera_moved, _each_has_more, _camera_says_other_shot)
-_BY_PIXELS = (_pixels_differ, _detail_differs, _is_other_product, _has_own_noise, _has_other_figures, _has_other_words)
+_BY_PIXELS = (
+    _pixels_differ,
+    _detail_differs,
+    _is_other_product,
+    _is_other_exposure,
+    _has_own_noise,
+    _has_other_focus,
+    _each_has_own_subject,
+    _has_other_figures,
+    _has_other_words,
+)
 
 
 def is_same_picture(evidence: Evidence) -> bool:
