@@ -109,7 +109,7 @@ def lesser_copies(folder, originals):
     keeper, spare, leads, goes = keepers(groups), spare_ids(groups), defaultdict(list), defaultdict(list)
     for names in sets:
         # Only a date could tell an original from its identical twin, so either may lead.
-        best = {names.pop("original"), names.get("identical")}
+        best = {names.pop("original"), names.get("identical")} - {None}
         for kind, name in names.items():
             if kind != "identical":
                 leads[kind].append(keeper.get(name) in best)

@@ -131,3 +131,25 @@ def test_the_demo_runs_every_step(run, tmp_path):
     assert "synthetic" in out
     assert out.index("vivid ", out.index("mean rank")) < out.index("faded ")
     assert "motorcycle_left.jpg" in (tmp_path / "demo" / "report.html").read_text()
+
+
+def test_duplicates_lists_only_spare_files_unless_all_are_asked_for(run, tmp_path):
+    Image.open("photos/astronaut.jpg").transpose(Image.Transpose.FLIP_LEFT_RIGHT).save("photos/mirrored.png")
+    out, err = run("duplicates photos --list-copies")
+    assert [os.path.basename(path) for path in out.splitlines()] == ["copy.jpg", "small.jpg"]
+    assert "2 are spare" in err
+    assert len(run("duplicates photos --list-copies --all")[0].splitlines()) == 3
+    (group,) = json.loads(run("duplicates photos --json")[0])
+    assert group["spare_bytes"] == sum(map(os.path.getsize, out.splitlines()))
+    rows = {row["copy"]: row for row in csv.DictReader(io.StringIO(run("duplicates photos --csv")[0]))}
+    assert (rows["mirrored.png"]["is_spare"], rows["small.jpg"]["is_spare"]) == ("False", "True")
+    assert "mirror image" in rows["mirrored.png"]["reason"]
+
+
+def test_duplicates_counts_every_against_and_prefers_a_folder(run, tmp_path):
+    for folder, name in (("a", "small.jpg"), ("b", "collage.jpg")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / name).write_bytes((tmp_path / "photos" / name).read_bytes())
+    listed = run("duplicates photos --against a --against b --list-copies")[0].splitlines()
+    assert sorted(map(os.path.basename, listed)) == ["collage.jpg", "small.jpg"]
+    assert "photos/collage.jpg" in run("duplicates . --prefer b --list-copies")[0]

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
 from PIL import Image, PngImagePlugin
 from PIL.ExifTags import Base as Tag
 
@@ -173,6 +174,9 @@ def _pnm(data: bytes, image: Image.Image) -> Parts:
     return parts
 
 
+_TIFF_BYTES_PER_STRIP, _TIFF_DIRECTORY_BYTES = 16, 8192
+
+
 def _tiff(data: bytes, image: Image.Image) -> Parts:
     exif = image.getexif()
     bits = exif.get(Tag.BitsPerSample, 1)
@@ -181,6 +185,11 @@ def _tiff(data: bytes, image: Image.Image) -> Parts:
     # Further directories hold a RAW file's sensor data or a pyramid, and further samples hold masks or bands.
     parts.is_sealed = Tag.SubIFDs in exif or len(samples) > len(image.getbands()) or image.mode == "RGBX"
     parts.fields.update(_xmp_of(image))
+    # The parts of a TIFF may lie anywhere, so they are counted and not walked.
+    counts = np.ravel(exif.get(Tag.StripByteCounts) or exif.get(Tag.TileByteCounts) or 0)
+    tags = sum(len(value) for value in exif.values() if isinstance(value, bytes | str))
+    if len(data) > counts.sum() + _TIFF_BYTES_PER_STRIP * len(counts) + tags + _TIFF_DIRECTORY_BYTES:
+        parts.fields.add(opaque("data after the picture", data))
     return parts
 
 

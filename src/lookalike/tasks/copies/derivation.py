@@ -35,6 +35,8 @@ _PALETTE = Allowance(floor=6, per_activity=0.05, spread=2.5, usual=4, usual_per_
 """A GIF or a PNG of few colours, blurred until its dithering is gone."""
 _COLOUR_FACTOR = 1.5
 """Encoders reduce and compress colour in more ways than brightness, so its floor is this much higher."""
+_PALETTE_MISS = 1.5
+"""Programs pick a colour of the palette that is up to this many times further than the nearest."""
 _MOST_PALETTE_ERROR = 48
 """Levels. A colour that is further from all of the palette was replaced, and not rounded."""
 _ROUNDED_LEVELS = 1
@@ -255,7 +257,7 @@ def _palette_fit(copy: Array, prediction: Array) -> Fit:
     nearest = wanted.quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB")
     error = np.max(cv2.split(cv2.absdiff(np.asarray(wanted), np.asarray(nearest))), axis=0)
     slack = np.minimum(
-        cv2.dilate(cv2.blur(error, (3, 3)), np.ones((2 * BLOCK + 1,) * 2, np.uint8)), _MOST_PALETTE_ERROR
+        cv2.dilate(cv2.blur(cv2.convertScaleAbs(error, alpha=_PALETTE_MISS), (3, 3)), np.ones((2 * BLOCK + 1,) * 2, np.uint8)), _MOST_PALETTE_ERROR
     )
     planes = _planes(*(cv2.GaussianBlur(each, (0, 0), 1) for each in (copy, prediction)))
     return _judged(planes, _PALETTE, slack=slack)
