@@ -1,7 +1,6 @@
 """What may go, and what never may."""
 
 import os
-import shutil
 import struct
 
 import numpy as np

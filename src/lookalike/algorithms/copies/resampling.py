@@ -1,12 +1,13 @@
 """The ways in which programs resize an image, and which of them made a given copy."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from lookalike.algorithms.copies.residual import BLOCK, measured
 from lookalike.arrays import Array
 
 Size = tuple[int, int]
@@ -46,13 +47,12 @@ def _by_whole_blocks(factor: int, pixels: Array, size: Size) -> Array:
 
 def _busiest_rows(plane: Array, count: int) -> slice:
     detail = cv2.reduce(cv2.absdiff(plane, np.roll(plane, 1, axis=1)), 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
-    count = min(count, len(plane))
-    top = int(np.convolve(detail, np.ones(count), "valid").argmax())
-    return slice(top, top + count)
+    top = int(np.convolve(detail, np.ones(min(count, len(plane))), "valid").argmax()) // BLOCK * BLOCK
+    return slice(top, min(len(plane), top + count))
 
 
-def likeliest_filter(source: Array, copy: Array) -> Filter:
-    """The filter that best turns one grey plane into the other, judged on the copy's most detailed rows."""
+def likeliest_filter(source: Array, copy: Array, steps: Array) -> Filter:
+    """The filter that best turns one grey plane into a copy with these steps, judged on its most detailed rows."""
     rows, size, scale = _busiest_rows(copy, _TRIED_ROWS), (copy.shape[1], len(copy)), len(source) / len(copy)
     strip, margin = copy[rows], _MOST_SUPPORT * max(1, scale)
     first, stop = max(0, int(rows.start * scale - margin)), int(rows.stop * scale + margin) + 1
@@ -67,11 +67,14 @@ def likeliest_filter(source: Array, copy: Array) -> Filter:
         whole.append(partial(_by_whole_blocks, factor))
     tried |= {resize: resize(source, size)[rows] for resize in whole}
 
-    def error(resize: Filter) -> float:
-        return cv2.norm(tried[resize], strip, cv2.NORM_L2SQR)
+    @cache
+    def error(resize: Filter) -> tuple[float, float]:
+        """Quantisation blurs, so the plain distance alone would favour a filter that blurs too."""
+        excess = float(measured(strip, tried[resize], steps).energy.sum()) if steps.any() else 0.0
+        return excess, cv2.norm(tried[resize], strip, cv2.NORM_L2SQR)
 
-    # Averaging over areas is slow, and only ever wins where Pillow's Lanczos and bicubic filters do not.
-    if min(tried, key=error) not in list(tried)[:2]:
+    # Averaging over areas is slow, and need not be tried where Lanczos's filter, the most usual, is the best.
+    if min(tried, key=error) is not next(iter(tried)):
         by_area = partial(_by_opencv, cv2.INTER_AREA)
         tried[by_area] = by_area(source, size)[rows]
     return min(tried, key=error)

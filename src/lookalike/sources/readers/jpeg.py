@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, JpegImagePlugin
 
 from lookalike.arrays import Array
-from lookalike.sources.readers.pixels import opened, turned, turned_back
+from lookalike.sources.readers.pixels import opened, turned_back
 
 _LOST_GREY = 124, 132
 """Where a JPEG's data ends early, the decoder fills in level 128, which a colour profile may move a little."""
@@ -58,21 +58,14 @@ def planes_of(data: bytes) -> Array:
         return np.stack([np.asarray(plane) for plane in image.split()])
 
 
-def intact_part(pixels: Array, orientation: int) -> Array | None:
-    """Of a JPEG's upright pixels at any size, 1 where they were decoded and 0 where lost. None if none were lost."""
-    corners = pixels[[0, 0, -1, -1], [0, -1, 0, -1]].reshape(4, -1)
-    if not np.any((corners.min(axis=1) >= _LOST_GREY[0]) & (corners.max(axis=1) <= _LOST_GREY[1])):
-        return None
+def lost_share(pixels: Array, orientation: int) -> float:
+    """From a JPEG's upright pixels at any size, the share of its rows that are lost because its data ends early."""
     stored = np.asarray(turned_back(Image.fromarray(pixels), orientation))
     rows, last = stored.reshape(len(stored), -1), stored[-1, -1]
+    if np.min(last) < _LOST_GREY[0] or np.max(last) > _LOST_GREY[1]:
+        return 0.0
     is_lost = np.all(rows == np.resize(last, rows.shape[1]), axis=1)
-    # A row of blocks in which the data ends is lost in part.
-    left = len(stored) - int(np.argmin(is_lost[::-1])) - len(stored) // 24
-    if not is_lost[-1] or is_lost.all() or np.min(last) < _LOST_GREY[0] or np.max(last) > _LOST_GREY[1]:
-        return None
-    mask = np.zeros(stored.shape[:2], np.uint8)
-    mask[: max(0, left)] = 1
-    return np.asarray(turned(Image.fromarray(mask), orientation))
+    return int(np.argmin(is_lost[::-1])) / len(rows)
 
 
 def resaved(pixels: Array, like: int | bytes) -> Array:

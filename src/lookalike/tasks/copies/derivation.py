@@ -176,11 +176,11 @@ def _brightness(pixels: Array) -> Array:
     return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
-def _resized(source: Array, brightness: Array) -> Array:
+def _resized(source: Array, brightness: Array, steps: Array = NO_STEPS) -> Array:
     """To the size of the copy that has this brightness, as that copy most likely was."""
     if source.shape[:2] == brightness.shape:
         return source
-    resize, size = resampling.likeliest_filter(_brightness(source), brightness), brightness.shape[1::-1]
+    resize, size = resampling.likeliest_filter(_brightness(source), brightness, steps), brightness.shape[1::-1]
     if has_alpha(source):
         return np.dstack([resize(np.ascontiguousarray(part), size) for part in (source[..., :3], source[..., 3])])
     return resize(source, size)
@@ -209,7 +209,7 @@ def _jpeg_fit(source: Array, source_contents: Contents, copy: Member) -> Fit:
         source = np.asarray(turned_back(Image.fromarray(source), orientation))
     is_same_size = source.shape[:2] == own[0].shape
     allowance = _REQUANTISED if is_same_size else _RESAMPLED
-    prediction = _resized(to_rgb(source) if len(own) > 1 else source, own[0])
+    prediction = _resized(to_rgb(source) if len(own) > 1 else source, own[0], tables.steps[0])
     fit = found = _judged(_jpeg_planes(own, prediction, tables), allowance)
     if found.misfit and fit.exact_share < _NEARLY_ALL:
         if quality := _earlier_quality(own[0], _brightness(prediction), tables.steps[0]):
@@ -257,7 +257,10 @@ def _palette_fit(copy: Array, prediction: Array) -> Fit:
     nearest = wanted.quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB")
     error = np.max(cv2.split(cv2.absdiff(np.asarray(wanted), np.asarray(nearest))), axis=0)
     slack = np.minimum(
-        cv2.dilate(cv2.blur(cv2.convertScaleAbs(error, alpha=_PALETTE_MISS), (3, 3)), np.ones((2 * BLOCK + 1,) * 2, np.uint8)), _MOST_PALETTE_ERROR
+        cv2.dilate(
+            cv2.blur(cv2.convertScaleAbs(error, alpha=_PALETTE_MISS), (3, 3)), np.ones((2 * BLOCK + 1,) * 2, np.uint8)
+        ),
+        _MOST_PALETTE_ERROR,
     )
     planes = _planes(*(cv2.GaussianBlur(each, (0, 0), 1) for each in (copy, prediction)))
     return _judged(planes, _PALETTE, slack=slack)

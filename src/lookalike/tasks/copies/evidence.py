@@ -162,9 +162,6 @@ class Evidence:
         return agreement if agreement.detailed.sum() >= _LEAST_DETAILED else None
 
     def _agreement(self, first: Array, second: Array, inside: Array) -> Agreement:
-        for member in self.pair:
-            if member.intact is not None and self.has_same_frame:
-                inside = inside & cv2.resize(member.intact, inside.shape[::-1], interpolation=cv2.INTER_NEAREST)
         agreement = overlay.agreement(first, second, inside, self.noise)
         if agreement.tone_change > SAME_TONE and agreement.differs.any():
             burnt = overlay.agreement(*overlay.clipped_alike(first, second, inside), inside, self.noise)

@@ -62,7 +62,7 @@ def _beyond(ratio: float, margin: float) -> int:
 
 
 def _is_intact(evidence: Evidence) -> int:
-    return 0 if evidence.is_explained else _by(evidence, lambda member: member.intact is None)
+    return 0 if evidence.is_explained else _by(evidence, lambda member: member.lost_share == 0)
 
 
 def _is_raw(evidence: Evidence) -> int:

@@ -134,9 +134,8 @@ class Member:
         return samples.ndim == 3 and bool(np.abs(np.diff(samples, axis=2)).max() > _GREY_SPREAD)
 
     @cached
-    def intact(self) -> Array | None:
-        """For a JPEG that is cut short, a mask of the part that is left. Otherwise None."""
-        return jpeg.intact_part(self.pixels(SIDE), self.contents.orientation) if self.contents.tables else None
+    def lost_share(self) -> float:
+        return jpeg.lost_share(self.pixels(SIDE), self.contents.orientation) if self.contents.tables else 0.0
 
     def pixels(self, side: int) -> Array:
         """As a viewer shows them."""

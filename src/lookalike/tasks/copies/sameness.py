@@ -40,6 +40,10 @@ _REWRITTEN_ON_PAGE, _REWRITTEN_ON_PHOTO = 2, 6
 """How many blocks with other writing make another document, and another screen around one photo."""
 _REDUCED_NOISE, _FULL_SIZE_NOISE = 4, 10
 """Levels by which compression ripples the ground beside writing."""
+_MOSTLY = 0.7
+"""Where this share of the blocks fit exactly, the two were made from the same pixels."""
+_MOST_MARKED, _WATERMARK_SEAM = 0.15, 2.5
+"""A watermark covers less than this share of the detail, and its outline is this much sharper than the photo."""
 _SAVED_AGAIN = 0.001
 """What a copy that is fully explained, but not identical, lacks of a perfect score."""
 _MOST_CHECKED = 200
@@ -71,6 +75,24 @@ def _camera_says_other_shot(evidence: Evidence) -> bool:
     """Equal pixels with another time are one shot whose date was corrected."""
     first, second = (member.contents.shot for member in evidence.pair)
     return any(first[tag] != second[tag] for tag in first.keys() & second.keys()) and not evidence.is_identical
+
+
+def _is_cut_short(evidence: Evidence) -> bool:
+    """What is left of a damaged JPEG is explained by the other, however much is lost."""
+    lost = max(member.lost_share for member in evidence.pair)
+    if not (lost and evidence.has_same_frame):
+        return False
+    sources = evidence.pair if evidence.is_same_size else [evidence.larger]
+    return any(evidence.fit(source).exact_share > _MOSTLY * (1 - lost) for source in sources)
+
+
+def _is_watermarked(evidence: Evidence) -> bool:
+    """One of two photos has a line of marks laid over it, and all the rest is explained."""
+    if not evidence.detail or evidence.detail.differs.sum() > _MOST_MARKED * evidence.detail.detailed.sum():
+        return False
+    if evidence.places is None or overlay.blobs(evidence.places) or any(map(overlay.is_writing, evidence.greys())):
+        return False
+    return max(evidence.seam_ratio, 1 / evidence.seam_ratio) > _WATERMARK_SEAM
 
 
 def _pixels_differ(evidence: Evidence) -> bool:
@@ -116,14 +138,16 @@ def _is_other_exposure(evidence: Evidence) -> bool:
 def _has_other_focus(evidence: Evidence) -> bool:
     """An edit sharpens or blurs, but only another shot does each in another part of the picture."""
     fits = evidence.fits
-    if not (evidence.is_same_size and fits) or any(fit.is_explained or fit.exact_share > 1 / 2 for fit in fits):
+    if not (evidence.is_same_size and fits) or any(fit.is_explained or fit.exact_share > _MOSTLY for fit in fits):
         return False
     return evidence.places is None and min(overlay.focus_shares(*evidence.full_greys)) > _LEAST_IN_FOCUS
 
 
 def _each_has_own_subject(evidence: Evidence) -> bool:
     """Two frames of a fixed camera each show something in front of the scene that the other shows bare."""
-    blobs = [] if evidence.places is None else overlay.blobs(evidence.places)
+    if evidence.places is None or all(fit.exact_share < _MOSTLY for fit in evidence.fits):
+        return False
+    blobs = overlay.blobs(evidence.places)
     ratios = [evidence.seam_ratio_in(*box) for box in blobs] if 2 <= len(blobs) <= _MOST_SUBJECTS else [1.0]
     return min(ratios) < 1 / _SUBJECT_SEAM and max(ratios) > _SUBJECT_SEAM
 
@@ -173,7 +197,9 @@ _BY_PIXELS = (
 def is_same_picture(evidence: Evidence) -> bool:
     if any(rule(evidence) for rule in _BY_FRAMING_AND_TAGS):
         return False
-    return evidence.is_proven or not any(rule(evidence) for rule in _BY_PIXELS)
+    if evidence.is_proven or _is_cut_short(evidence):
+        return True
+    return not any(rule(evidence) for rule in _BY_PIXELS) or _is_watermarked(evidence)
 
 
 def _is_edited(evidence: Evidence) -> bool:
@@ -181,7 +207,9 @@ def _is_edited(evidence: Evidence) -> bool:
         return True
     if evidence.is_explained:
         return False
-    if evidence.places is not None or any(fit.misfit is Misfit.TONE for fit in evidence.fits):
+    if evidence.places is not None or any(member.lost_share for member in evidence.pair):
+        return True
+    if any(fit.misfit is Misfit.TONE for fit in evidence.fits):
         return True
     if not evidence.detail:
         return False
