@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from lookalike.tasks.copies.results import Duplicates
     from lookalike.tasks.spot import Spots
     from lookalike.tasks.tidying.results import MovedFile, Run, Tidied
+    from lookalike.tasks.tidying.unsaved import NewFile
 
 Globs = str | Sequence[str] | None
 
@@ -306,6 +307,14 @@ class Collection:
     def files_set_aside(self) -> "list[MovedFile]":
         """Those of all runs, the latest run first. Each can be read at its path `held`."""
         return [file for run in self.tidy_runs() for file in run.files]
+
+    def new_files(self, against: "Collection | SourceLike") -> "list[NewFile]":
+        """Every file in these folders, image or not, that the library `against` does not hold whole."""
+        from lookalike.tasks.tidying import task, unsaved
+
+        library = self.open_other(against).engine
+        task.check_has_files(self.engine, library)
+        return unsaved.new_files(self.engine, library)
 
     def _engine_of(self, other: "Collection | SourceLike | None") -> Index | None:
         return None if other is None else self.open_other(other).engine

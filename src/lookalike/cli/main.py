@@ -17,6 +17,7 @@ COMMANDS = {
     "spot": "find the places on pages where a word, a character or a stamp appears",
     "compare": "score one pair of images",
     "duplicates": "list the copies in a collection, or those shared with another",
+    "tidy": "move the spare copies to a holding folder, or bring them back",
     "match": "pair the images of two sets one to one",
     "aggregate": "turn people's judgements into one order",
     "rank": "order new images by the judgements of similar ones",

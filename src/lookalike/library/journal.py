@@ -7,6 +7,7 @@ which file stayed in its place, which files are missing, and what was under way 
 import json
 import os
 import secrets
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -45,6 +46,9 @@ class Journal:
         self.entries: dict[str, Entry] = {}
         self.moving: list[str] = []
         self.returning: list[str] = []
+        self.is_anothers = False
+        """Whether it belongs to a run that is still going, or to another user."""
+        self._descriptor: int | None = None
 
     @classmethod
     def create(cls, home: str, number: int, started: float) -> "Journal":
@@ -54,13 +58,15 @@ class Journal:
             os.mkdir(journal.holding)
         try:
             os.mkdir(journal.folder, 0o700)
+            journal._descriptor = _open_own_file(journal._path, os.O_CREAT | os.O_WRONLY | os.O_APPEND)
+            _try_lock(journal._descriptor, is_shared=False)
             journal._append({"format": _FORMAT, "started": started, "token": secrets.token_hex(8)})
             for folder in (journal.holding, home):
                 sync_folder(Path(folder))
         except FileExistsError:
             raise  # The folder is another run's.
         except OSError:
-            journal.remove_if_empty()
+            journal.close()
             raise
         return journal
 
@@ -68,9 +74,13 @@ class Journal:
     def read(cls, home: str, number: int) -> "Journal":
         journal = cls(home, number)
         try:
-            lines = Path(journal._path).read_bytes().splitlines()
+            with open(journal._path, "rb") as file:
+                journal.is_anothers = not _try_lock(file.fileno(), is_shared=True)
+                lines = file.read().splitlines()
         except FileNotFoundError:
             lines = []
+        except PermissionError:
+            lines, journal.is_anothers = [], True
         except OSError as error:
             raise StoreError(f"cannot read the journal {journal._path}: {error.strerror}") from error
         for line in lines:
@@ -104,8 +114,11 @@ class Journal:
     def held(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.folder, path))
 
-    def remove_if_empty(self) -> None:
-        """Take away our own empty folders, and the journal once it has nothing more to say."""
+    def close(self) -> None:
+        """This also takes away our own empty folders, and the journal once it has nothing more to say."""
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
         for folder, _, files in os.walk(self.folder, topdown=False):
             if not files:
                 with suppress(OSError):
@@ -118,7 +131,8 @@ class Journal:
 
     def _append(self, record: dict[str, Any], *, is_durable: bool = True) -> None:
         # The line break comes first, to end whatever part of a line an earlier failure left.
-        with open(self._path, "ab", opener=_open_own_file) as file:
+        target = self._path if self._descriptor is None else os.dup(self._descriptor)
+        with open(target, "ab", opener=_open_own_file) as file:
             file.write(b"\n" + json.dumps(record).encode())
             file.flush()
             if is_durable:
@@ -140,6 +154,18 @@ class Journal:
             for path in record["settled"]:
                 self.entries.pop(path, None)
             self.moving, self.returning = [], []
+
+
+def _try_lock(descriptor: int, *, is_shared: bool) -> bool:
+    """False if a run holds the lock. Where there are no such locks, runs lose no file but may refuse some."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(descriptor, (fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+    return True
 
 
 def _open_own_file(path: str, flags: int) -> int:

@@ -58,8 +58,13 @@ def find_duplicates(
     similar: bool,
     prefer: Iterable[PathLike] = (),
     keepers: Collection[bytes | str] = (),
+    *,
+    by_content: bool = False,
 ) -> Duplicates:
-    """`keepers` are the content digests or absolute paths that a person chose. They lead, and are never spare."""
+    """`keepers` are the content digests or absolute paths that a person chose. They lead, and are never spare.
+
+    With `by_content`, a copy is spare if its content is covered, even if the file itself cannot go.
+    """
     wishes = Wishes(keepers, tuple(map(_real_folder, prefer)))
     dismissals = Dismissals(dismissed_digests(index, against))
     indexes = [index] if against is None else [against, index]
@@ -88,7 +93,8 @@ def find_duplicates(
     if similar and has_features:
         add_similar(pool, stars, numbers, digests, dismissals)
     rules.look_again()
-    return rules.rechecked(_groups(pool, stars, standing, rules))
+    groups = _groups(pool, stars, standing, rules)
+    return Duplicates(groups) if by_content else rules.rechecked(groups)
 
 
 def _real_folder(folder: PathLike) -> str:

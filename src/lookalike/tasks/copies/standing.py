@@ -73,7 +73,8 @@ def standing_of(source: Source, id: ImageId, digest: bytes, rules: FileRules, wi
     """Taken before the file is read, so that any later change shows in its signature."""
     file, is_chosen = source.file_of(id), digest in wishes.keepers
     if file is None:
-        return Standing(Compared(id, None, digest, 0), (tuple(source.roots) or source, id), Rank(), is_chosen)
+        is_named, row = source.address(id) in wishes.keepers, (tuple(source.roots) or source, id)
+        return Standing(Compared(id, None, digest, 0), row, Rank(), is_chosen or is_named, is_named)
     path = str(file)
     try:
         status = os.stat(path)

@@ -16,11 +16,12 @@ from lookalike.tasks.tidying.results import MovedFile, Run
 
 
 class Part(NamedTuple):
-    """What one journal has of a collection, by the paths in that journal."""
+    """What one journal has of a collection, by the paths in that journal. People also move files `back` by hand."""
 
     journal: Journal
     held: dict[str, MovedFile]
     missing: dict[str, MovedFile]
+    back: list[str]
 
 
 def journals_near(source: Source) -> list[Journal]:
@@ -31,12 +32,7 @@ def journals_near(source: Source) -> list[Journal]:
             if HOLDING_NAME in subfolders:
                 homes.add(folder)
             subfolders[:] = [name for name in subfolders if not is_passed_over(name)]
-    return [
-        Journal.read(home, number)
-        for home in sorted(homes)
-        for number in sorted(run_numbers(home))
-        if os.access(os.path.join(home, HOLDING_NAME, "."), os.X_OK)
-    ]
+    return [Journal.read(home, number) for home in sorted(homes) for number in sorted(run_numbers(home))]
 
 
 def held_paths(journal: Journal) -> set[str]:
@@ -64,7 +60,9 @@ class Scope:
 def parts_of(source: Source, journals: Iterable[Journal]) -> Iterator[Part]:
     scope = Scope(source)
     for journal in journals:
-        part, held = Part(journal, {}, {}), held_paths(journal)
+        if journal.is_anothers:
+            continue
+        part, held = Part(journal, {}, {}, []), held_paths(journal)
         under_way = {*journal.moving, *journal.returning}
         for path in sorted(held | journal.entries.keys()):
             if (original := journal.original(path)) not in scope:
@@ -72,14 +70,11 @@ def parts_of(source: Source, journals: Iterable[Journal]) -> Iterator[Part]:
             if path in held:
                 entry = journal.entries.get(path) or Entry(path, os.lstat(journal.held(path)).st_size)
                 part.held[path] = _described(source, journal, entry)
-            elif path not in under_way and not _is_back(original, journal.entries[path]):
+            elif os.path.isfile(original) and os.path.getsize(original) == journal.entries[path].bytes:
+                part.back.append(path)
+            elif path not in under_way:
                 part.missing[path] = _described(source, journal, journal.entries[path])
         yield part
-
-
-def _is_back(original: str, entry: Entry) -> bool:
-    """People also move files back by hand."""
-    return os.path.isfile(original) and os.path.getsize(original) == entry.bytes
 
 
 def _described(source: Source, journal: Journal, entry: Entry) -> MovedFile:
@@ -104,7 +99,7 @@ def lost_runs(index: Index, journals: Iterable[Journal]) -> list[runs.Record]:
 def runs_of(source: Source) -> list[Run]:
     """The latest first. Nothing is written."""
     found: dict[float, Run] = {}
-    for journal, held, missing in parts_of(source, journals_near(source)):
+    for journal, held, missing, _ in parts_of(source, journals_near(source)):
         if held or missing:
             started = datetime.fromtimestamp(journal.started).astimezone()
             run = found.setdefault(journal.started, Run(journal.number, started))

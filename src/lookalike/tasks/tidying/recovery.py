@@ -27,6 +27,8 @@ def bring_back(journal: Journal, path: str) -> str | None:
 
 def finish_interrupted(library: Library, journals: Iterable[Journal]) -> None:
     for journal in journals:
+        if journal.is_anothers:
+            continue
         if journal.moving or journal.returning:
             _finish(journal)
         if not journal.entries:
@@ -49,4 +51,4 @@ def _finish(journal: Journal) -> None:
 def clear_away(library: Library, journal: Journal) -> None:
     if not journal.entries:
         runs.forget(library, journal.token)
-    journal.remove_if_empty()
+    journal.close()

@@ -13,7 +13,7 @@ from lookalike.sources.holding import HOLDING_NAME
 from lookalike.sources.ids import ImageId
 from lookalike.tasks.tidying import history, recovery
 from lookalike.tasks.tidying.history import Part
-from lookalike.tasks.tidying.results import Refusal, Tidied
+from lookalike.tasks.tidying.results import MovedFile, Refusal, Tidied
 
 _MISSING = "It is no longer in the holding folder. If that was emptied into the bin, look for it there."
 _LOST = "The files of run {} are no longer there: the holding folder was emptied, or its drive is unplugged."
@@ -26,7 +26,12 @@ def undo(index: Index, run: int | None, files: Sequence[ImageId | PathLike] | No
         journals = history.journals_near(index.source)
         lost = history.lost_runs(index, journals)
         recovery.finish_interrupted(index.library, journals)
-        parts = [part for part in history.parts_of(index.source, journals) if part.held or part.missing]
+        parts = list(history.parts_of(index.source, journals))
+        for part in parts:
+            if part.back:
+                part.journal.note_settled(part.back)
+                recovery.clear_away(index.library, part.journal)
+        parts = [part for part in parts if part.held or part.missing]
         if run is not None:
             parts = [part for part in parts if part.journal.number == run]
             lost = [record for record in lost if record.number == run]
@@ -47,30 +52,29 @@ def undo(index: Index, run: int | None, files: Sequence[ImageId | PathLike] | No
 
 def _of_files(index: Index, parts: list[Part], names: Iterable[ImageId | PathLike], result: Tidied) -> list[Part]:
     """A name is an id, the file's own path, or its path in a holding folder. Of several runs, the latest counts."""
-    parts = sorted(parts, key=lambda part: part.journal.started)
-    chosen = [Part(part.journal, {}, {}) for part in parts]
-    known = {
-        place: (files, path, file)
-        for side in ("missing", "held")
-        for part, into in zip(parts, chosen, strict=True)
-        for files in [getattr(into, side)]
-        for path, file in getattr(part, side).items()
-        for place in (file.path, file.held)
-    }
+    by_place: dict[str | None, MovedFile] = {}
+    for part in sorted(parts, key=lambda part: part.journal.started):
+        by_place |= {file.path: file for file in part.missing.values() if file.path not in by_place}
+        by_place |= {place: file for file in part.held.values() for place in (file.path, file.held)}
+    wanted = set()
     for name in names:
         given = Path(str(name)).expanduser()
         places = [*(root / given for root in index.source.roots), given.parent.resolve() / given.name]
-        if found := next(filter(None, (known.get(os.path.normpath(place)) for place in places)), None):
-            files, path, file = found
-            files[path] = file
+        if known := [by_place[place] for place in map(os.path.normpath, places) if place in by_place]:
+            wanted.add(known[0])
         else:
             result.refused.append(Refusal(str(name), _NOT_HELD))
-    return [part for part in chosen if part.held or part.missing]
+
+    def only_wanted(files: dict[str, MovedFile]) -> dict[str, MovedFile]:
+        return {path: file for path, file in files.items() if file in wanted}
+
+    narrowed = (part._replace(held=only_wanted(part.held), missing=only_wanted(part.missing)) for part in parts)
+    return [part for part in narrowed if part.held or part.missing]
 
 
 def _restore(index: Index, parts: Sequence[Part], result: Tidied) -> None:
     advance = progress.stage("Bringing files back", sum(len(part.held) for part in parts))
-    for journal, held, missing in parts:
+    for journal, held, missing, _ in parts:
         journal.note_returning([path for path, file in held.items() if not os.path.lexists(file.path)])
         for path, file in held.items():
             if failure := recovery.bring_back(journal, path):
@@ -80,14 +84,7 @@ def _restore(index: Index, parts: Sequence[Part], result: Tidied) -> None:
             advance(1)
         # A missing file is reported once, so that the next undo goes on to the run before.
         result.refused += (Refusal(file.id, _MISSING) for file in missing.values())
-        left = history.held_paths(journal)
-        unreported = next(history.parts_of(index.source, [journal])).missing.keys() - missing.keys()
-        scope = history.Scope(index.source)
-        journal.note_settled(
-            path
-            for path in journal.entries
-            if path not in left and path not in unreported and journal.original(path) in scope
-        )
+        journal.note_settled([*missing, *(path for path in held if not os.path.lexists(journal.held(path)))])
         recovery.clear_away(index.library, journal)
     result.folders = sorted({part.journal.holding for part in parts})
     numbers = {part.journal.number for part in parts}
