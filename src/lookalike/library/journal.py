@@ -42,7 +42,7 @@ class Journal:
         self.home, self.number = home, number
         self.folder = run_folder(home, number)
         self.holding, self._path = os.path.dirname(self.folder), self.folder + ".jsonl"
-        self.started, self.token = 0.0, ""
+        self.started, self.token, self.is_finished = 0.0, "", True
         self.entries: dict[str, Entry] = {}
         self.moving: list[str] = []
         self.returning: list[str] = []
@@ -108,6 +108,10 @@ class Journal:
         except OSError:
             self._apply(record)
 
+    def note_finished(self) -> None:
+        with suppress(OSError):
+            self._append({"finished": True}, is_durable=False)
+
     def original(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.home, path))
 
@@ -143,7 +147,9 @@ class Journal:
         if "format" in record:
             if record["format"] > _FORMAT:
                 raise StoreError(f"{self._path} was written by a newer lookalike; upgrade to use it")
-            self.started, self.token = float(record["started"]), str(record["token"])
+            self.started, self.token, self.is_finished = float(record["started"]), str(record["token"]), False
+        elif "finished" in record:
+            self.is_finished = True
         elif "moving" in record:
             entries = {entry[0]: Entry(*entry) for entry in record["moving"]}
             self.entries |= entries

@@ -16,7 +16,7 @@ from lookalike.sources.ids import ImageId, page_id, split_page
 from lookalike.sources.picture import Picture, content_digest, pages_of
 from lookalike.sources.readers.registry import PDF, READERS, reader_for
 from lookalike.sources.spelling import as_on_disk
-from lookalike.sources.walk import Listing, has_image_suffix, is_passed_over, settle, walk
+from lookalike.sources.walk import Listing, has_image_suffix, is_passed_over, link_targets, settle, walk
 
 SOME_FILES = "*"
 
@@ -169,7 +169,7 @@ class Folders(Source):
 
     def link_targets(self) -> set[str]:
         # Excluded links count too: they would break all the same.
-        targets = Folders(self.folders)._walk((), ()).link_targets if any(map(os.path.isdir, self.folders)) else set()
+        targets = link_targets([prefix for prefix in self._prefixes if os.path.isdir(prefix)])
         return targets | {os.path.realpath(file) for file in self.files if file.is_symlink()}
 
     def own_labels(self, ids: Sequence[Any]) -> list[str]:

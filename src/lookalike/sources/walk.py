@@ -174,6 +174,20 @@ class _Walk:
                 self._name_unreadable(id, error)
 
 
+class _LinkWalk(_Walk):
+    def _file(self, id: str, path: str, inodes: set[int]) -> None:
+        """Real files are not looked at, which is most of a walk's work."""
+
+
+def link_targets(folders: Sequence[str]) -> set[str]:
+    """The real paths that the symbolic links below these folders point to. Each folder ends with a slash."""
+    walker = _LinkWalk("", folders, lambda id: False)
+    for folder in folders:
+        walker.folder(folder)
+    walker.follow_links(())
+    return walker.listing.link_targets
+
+
 def walk(base: str, folders: Sequence[str], files: Iterable[str], is_left_out: Callable[[str], bool]) -> Listing:
     """An id is a path from `base`. Those of folders end with a slash, and the base itself has the empty one."""
     walker = _Walk(base, folders, is_left_out)

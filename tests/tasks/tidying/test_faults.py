@@ -92,6 +92,7 @@ def test_a_run_is_killed_at_every_step(scene, goes_on):
         if goes_on:
             assert scene.apply().refused == []
             assert {file.id: file.keep for file in scene.photos.files_set_aside()} == SPARE
+            assert moved(scene.photos.undo_tidy()) == SPARE
         scene.undo_all()
         if not was_killed:
             break

@@ -146,6 +146,14 @@ def test_what_changed_since_the_comparison_stays(folder, monkeypatch, change, na
     assert len(result.files) == 2
 
 
+def test_a_file_that_another_run_took_is_no_failure_but_one_that_vanished_is(folder):
+    photos = Collection(folder)
+    found = photos.duplicates()
+    photos.set_aside("02 copy.bmp", found=found)
+    (folder / "old/00 copy.bmp").unlink()
+    assert reasons(photos.tidy(apply=True, found=found)) == {"old/00 copy.bmp": "It is no longer there."}
+
+
 def test_a_sidecar_that_appears_during_the_run_counts(tmp_path, monkeypatch):
     monkeypatch.setattr(moving, "BATCH_FILES", 1)
     folder = write_photos(write_photos(tmp_path / "photos", [0, 1]), [0, 1], "{:02} copy.bmp")

@@ -1,5 +1,6 @@
 """The last look at a file and its keeper before the move."""
 
+import errno
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,7 @@ from lookalike.tasks.copies.files import FileRules
 from lookalike.tasks.copies.results import Compared
 from lookalike.tasks.tidying.plan import Move
 
+GONE = "is no longer there"
 _READ_BYTES = 1 << 18
 _THREADED_BYTES = 1 << 17
 """Smaller files are hashed sooner than a thread can be handed one."""
@@ -24,8 +26,12 @@ def file_digest(path: str) -> tuple[bytes, os.stat_result]:
     descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0))
     try:
         status, digest = os.fstat(descriptor), hashlib.sha256()
-        for _ in range(0, status.st_size, _READ_BYTES):
-            digest.update(os.read(descriptor, _READ_BYTES))
+        unread = status.st_size
+        while unread > 0:
+            if not (chunk := os.read(descriptor, min(unread + 1, _READ_BYTES))):
+                raise OSError(errno.EIO, "the file ends early", path)
+            digest.update(chunk)
+            unread -= len(chunk)
     finally:
         os.close(descriptor)
     return digest.digest()[:DIGEST_BYTES], status
@@ -72,7 +78,7 @@ def _read_again(file: Compared) -> Compared | str:
         if digest != file.digest and ("#page=" not in str(file.id) or file.digest not in pages_of(file.path)):
             return "has changed since it was compared"
     except FileNotFoundError:
-        return "is no longer there"
+        return GONE
     except (OSError, InputError):
         return "can no longer be read"
     return Compared(file.id, file.path, file.digest, signature(status))

@@ -103,7 +103,8 @@ def runs_of(source: Source) -> list[Run]:
         if held or missing:
             started = datetime.fromtimestamp(journal.started).astimezone()
             run = found.setdefault(journal.started, Run(journal.number, started))
+            run.number = max(run.number, journal.number)
             run.files += held.values()
             run.missing += missing.values()
-            run.folders.append(journal.holding)
+            run.folders = sorted({*run.folders, journal.holding})
     return [found[started] for started in sorted(found, reverse=True)]

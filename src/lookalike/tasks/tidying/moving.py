@@ -28,11 +28,10 @@ _NO_HOME = "Its folder cannot be changed, or has no room for a holding folder on
 _TICK = 0.001
 
 
-def preview(source: Source, plan: Plan, rules: FileRules | None) -> Tidied:
-    """`rules` are for a plan that has not just passed them."""
+def preview(source: Source, plan: Plan, rules: FileRules) -> Tidied:
     result, homes, real_path, used = Tidied(refused=list(plan.refused)), Homes(source), cache(os.path.realpath), set()
     for move in plan.moves:
-        objection = rules.objection(move.file, move.keeper) if rules else None
+        objection = rules.objection(move.file, move.keeper)
         if objection or (home := homes.best(real_path(os.path.dirname(move.path)))) is None:
             result.refused.append(Refusal(move.file.id, objection or _NO_HOME))
         else:
@@ -46,20 +45,29 @@ def carry_out(index: Index, plan: Plan, against: Source | None) -> Tidied:
     with runs.one_at_a_time(index.library):
         journals = history.journals_near(index.source)
         recovery.finish_interrupted(index.library, journals)
-        earlier = [(each.number, each.started) for each in journals]
-        earlier += [(each.number, each.started) for each in runs.read(index.library)]
+        earlier: list[Journal | runs.Record] = [*journals, *runs.read(index.library)]
+        cut_off = _cut_off(journals)
         # A clock that was set back must not make this run seem the older.
-        started = max([time.time(), *(time + _TICK for _, time in earlier)])
-        mover = _Mover(index, against, 1 + max((number for number, _ in earlier), default=0), started)
+        started = cut_off[0].started if cut_off else max([time.time(), *(each.started + _TICK for each in earlier)])
+        mover = _Mover(index, against, 1 + max((each.number for each in earlier), default=0), started)
         mover.result.refused += plan.refused
         advance = progress.stage("Setting files aside", len(plan.moves))
         try:
             for batch in chunked(plan.moves, BATCH_FILES):
                 mover.move(batch)
                 advance(len(batch))
+            for journal in [*cut_off, *mover.journals.values()]:
+                journal.note_finished()
         finally:
             mover.close()
     return mover.result
+
+
+def _cut_off(journals: Sequence[Journal]) -> list[Journal]:
+    """Those of the last run, if it did not finish. The next one takes its starting time, and so is undone with it."""
+    own = [journal for journal in journals if journal.entries and not journal.is_anothers]
+    last = max((journal.started for journal in own), default=0)
+    return [journal for journal in own if journal.started == last and not journal.is_finished]
 
 
 class _Mover:
@@ -68,7 +76,7 @@ class _Mover:
         self._number, self._started = number, started
         self._homes, self._checker = Homes(index.source), Checker(index.source, against)
         self._real_path: Callable[[str], str] = cache(os.path.realpath)
-        self._journals: dict[str, Journal] = {}
+        self.journals: dict[str, Journal] = {}
         self._made: set[str] = set()
         self.result = Tidied()
 
@@ -85,9 +93,9 @@ class _Mover:
         self._checker.end()
 
     def close(self) -> None:
-        for journal in self._journals.values():
+        for journal in self.journals.values():
             recovery.clear_away(self._library, journal)
-        self.result.folders = sorted(journal.holding for journal in self._journals.values() if journal.entries)
+        self.result.folders = sorted(journal.holding for journal in self.journals.values() if journal.entries)
         self.result.run = self.result.files[0].run if self.result.files else None
 
     def _folder_of(self, move: Move) -> str:
@@ -97,13 +105,13 @@ class _Mover:
         self.result.refused.append(Refusal(move.file.id, reason))
 
     def _journal(self, home: str) -> Journal:
-        while home not in self._journals:
+        while home not in self.journals:
             try:
-                self._journals[home] = Journal.create(home, self._number, self._started)
-                runs.add(self._library, self._journals[home])
+                self.journals[home] = Journal.create(home, self._number, self._started)
+                runs.add(self._library, self.journals[home])
             except FileExistsError:  # Another user's run has just taken the number.
                 self._number += 1
-        return self._journals[home]
+        return self.journals[home]
 
     def _move_into(self, home: str, moves: list[Move]) -> list[Move]:
         """Gives the moves to try again with another home."""

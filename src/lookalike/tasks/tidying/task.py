@@ -1,15 +1,16 @@
 """`tidy`, from groups of copies to its result."""
 
-import os
 from collections.abc import Iterable, Sequence
 
 from lookalike.engine.index import Index
 from lookalike.errors import UsageError
 from lookalike.sources.base import PathLike
+from lookalike.sources.holding import HeldFiles
 from lookalike.sources.ids import ImageId
 from lookalike.tasks.copies.files import FileRules
 from lookalike.tasks.copies.results import Group
 from lookalike.tasks.tidying import moving, plan, undo
+from lookalike.tasks.tidying.checking import GONE
 from lookalike.tasks.tidying.keeping import chosen_paths
 from lookalike.tasks.tidying.results import Tidied
 
@@ -33,7 +34,10 @@ def tidy(
     finally:
         index.expect_changes()
     if ids is None:  # A spare file that another run has taken meanwhile is no failure.
-        result.refused = [each for each in result.refused if os.path.lexists(source.address(each.id))]
+        held = HeldFiles()
+        result.refused = [
+            each for each in result.refused if each.reason != f"It {GONE}." or source.address(each.id) not in held
+        ]
     return result
 
 

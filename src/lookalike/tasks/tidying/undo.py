@@ -33,7 +33,8 @@ def undo(index: Index, run: int | None, files: Sequence[ImageId | PathLike] | No
                 recovery.clear_away(index.library, part.journal)
         parts = [part for part in parts if part.held or part.missing]
         if run is not None:
-            parts = [part for part in parts if part.journal.number == run]
+            starts = {journal.started for journal in journals if journal.number == run}
+            parts = [part for part in parts if part.journal.started in starts]
             lost = [record for record in lost if record.number == run]
             if not parts and not lost:
                 raise UsageError(f"run {run} holds no files of this collection; see `lookalike tidy --history`")
@@ -87,5 +88,5 @@ def _restore(index: Index, parts: Sequence[Part], result: Tidied) -> None:
         journal.note_settled([*missing, *(path for path in held if not os.path.lexists(journal.held(path)))])
         recovery.clear_away(index.library, journal)
     result.folders = sorted({part.journal.holding for part in parts})
-    numbers = {part.journal.number for part in parts}
-    result.run = numbers.pop() if len(numbers) == 1 else None
+    if len({part.journal.started for part in parts}) == 1:
+        result.run = max(part.journal.number for part in parts)
