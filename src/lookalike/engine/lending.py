@@ -53,6 +53,10 @@ class Lender:
         ]
         self._holders = sorted(holders, key=lambda holder: -len(holder.segment.components))
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._holders
+
     @cached
     def _table(self) -> tuple[DigestTable, Array]:
         """The digests of all holders end to end, and where each holder's begin."""

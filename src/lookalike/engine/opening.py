@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lookalike.engine import migration
+from lookalike.engine import migration, pages
 from lookalike.engine.executors.base import Executor
 from lookalike.engine.snapshot import Snapshot, component_name
 from lookalike.engine.writer import Recipes, is_outgrown
@@ -23,9 +23,11 @@ class Request(NamedTuple):
     methods: tuple[Method, ...] = ()
     extractors: tuple[Extractor, ...] = ()
 
-    def adapted(self, manifest: Manifest, ids: Callable[[], Any], glyphs: Callable[[], float]) -> tuple[Method, ...]:
+    def adapted(
+        self, manifest: Manifest, ids: Callable[[], Any], glyphs: Callable[[], float], has_pages: Callable[[], bool]
+    ) -> tuple[Method, ...]:
         sides = [int(side) for side in manifest.facts.get("shape", "").split()]
-        traits = Traits((sides[0], sides[1]) if sides else None, ids, glyphs)
+        traits = Traits((sides[0], sides[1]) if sides else None, ids, glyphs, has_pages)
         return tuple(method.adapted(traits) for method in self.methods)
 
 
@@ -48,7 +50,7 @@ def open_commit(
     store: BundleStore, manifest: Manifest, executor: Executor, request: Request, *, wants_current_models: bool
 ) -> Prepared:
     snapshot = Snapshot(store, manifest, executor)
-    methods = request.adapted(manifest, snapshot.ids, partial(glyph_share, snapshot))
+    methods = request.adapted(manifest, snapshot.ids, partial(glyph_share, snapshot), partial(_has_pages, snapshot))
     recipes = Recipes(methods, request.extractors)
     if (renamed := migration.with_current_keys(manifest, recipes)) is not manifest:
         snapshot = Snapshot(store, renamed, executor)
@@ -61,6 +63,12 @@ def open_commit(
     if is_settled and any(is_outgrown(snapshot, trainer) for trainer in recipes.trainers):
         raise Incomplete
     return Prepared(snapshot, methods)
+
+
+def _has_pages(snapshot: Snapshot) -> bool:
+    if (answer := pages.has_pages(snapshot)) is None:
+        raise Incomplete
+    return answer
 
 
 def glyph_share(snapshot: Snapshot) -> float:

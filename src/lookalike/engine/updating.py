@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from lookalike.arrays import Array
+from lookalike.engine import pages
 from lookalike.engine.extraction import extract
 from lookalike.engine.opening import Request, glyph_share
 from lookalike.engine.sync import Sync
@@ -32,7 +33,7 @@ def complete(writer: Writer, request: Request) -> None:
     # Files that vanish meanwhile can change what a method adapts to, so repeat until none is lost.
     while True:
         count = len(writer.snapshot())
-        methods = request.adapted(writer.manifest, writer.snapshot().ids, glyphs)
+        methods = request.adapted(writer.manifest, writer.snapshot().ids, glyphs, partial(pages.look_for_pages, writer))
         writer.complete(Recipes(methods, request.extractors))
         if len(writer.snapshot()) == count:
             break
@@ -48,11 +49,15 @@ def _likely_recipes(writer: Writer, request: Request, unseen: Array) -> Recipes:
     def unknown_ids() -> list[str]:
         raise InputError("the ids are known only once the new files have been read")
 
+    def may_have_pages() -> bool:
+        # Asking for a photo's detail costs nothing, unless all its other features could be lent without a decode.
+        return writer.builder(Recipes([])).lender.is_empty
+
     glyphs = cache(partial(_guess_glyph_share, writer, unseen))
     methods: list[Method] = []
     for method in request.methods:
         with suppress(InputError):  # A true error comes again in `complete`.
-            methods += Request((method,)).adapted(writer.manifest, unknown_ids, glyphs)
+            methods += Request((method,)).adapted(writer.manifest, unknown_ids, glyphs, may_have_pages)
     return Recipes(methods, request.extractors)
 
 

@@ -138,6 +138,8 @@ class Traits:
     """(height, width) of a stack's matrices; None for a folder."""
     ids: Callable[[], list[str] | list[int]]
     glyph_share: Callable[[], float]
+    has_pages: Callable[[], bool]
+    """Whether any image is a page. Finding that out may decode images, so ask only to index them at full detail."""
 
 
 def parameter(default: Any, help: str, low: float | None = None, high: float | None = None) -> Any:

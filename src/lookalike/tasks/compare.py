@@ -10,6 +10,7 @@ from lookalike.engine.index import Index
 from lookalike.engine.queries import StoredQueries
 from lookalike.errors import UsageError
 from lookalike.features.own_vectors import OwnVectors
+from lookalike.features.pages import is_page
 from lookalike.features.summary import SUMMARY
 from lookalike.methods.base import Method, Traits
 from lookalike.methods.combine.fusion import Fusion
@@ -19,6 +20,7 @@ from lookalike.methods.matrices.base import MatrixMeasure
 from lookalike.methods.matrices.submatrix import Submatrix
 from lookalike.methods.photos.bov import Bov
 from lookalike.methods.photos.colour import Colour
+from lookalike.methods.photos.detailed import Detailed
 from lookalike.methods.photos.hamming import Hamming
 from lookalike.methods.photos.ldm import Ldm
 from lookalike.methods.photos.minhash import MinHash
@@ -56,7 +58,7 @@ class Comparison:
         """The common squares of a submatrix measure; for any other method, the verified correspondences."""
         if isinstance(self._method, Submatrix):
             return CommonSquares(*self._method.common_squares(self.a, self.b))
-        return correspondences(self.a, self.b)
+        return _correspondences(self.a, self.b, self._method)
 
     def to_json(self) -> dict[str, Any]:
         return {"method": self.method, "score": self.score, "lower_is_better": self.lower_is_better}
@@ -65,16 +67,20 @@ class Comparison:
 def explain(query: Picture, hit: Picture, method: Method) -> CommonSquares | Correspondences:
     """For a method as it ran in a search, so a submatrix measure sees the images at the search's size."""
     if not isinstance(method, Submatrix):
-        return correspondences(query, hit)
+        return _correspondences(query, hit, method)
     a, b = (Picture.of_array(method.extractors[0].extract(each)["cells"][0]) for each in (query, hit))
     return CommonSquares(*replace(method, size=None, levels=256, align=False).common_squares(a, b))
+
+
+def _correspondences(a: Picture, b: Picture, method: Method) -> Correspondences:
+    return method.correspondences(a, b) if isinstance(method, Detailed) else correspondences(a, b)
 
 
 def compare(a: Picture, b: Picture, method: Method) -> Comparison:
     def glyph_share() -> float:
         return sum(bool(SUMMARY.extract(picture)["is_glyph"][0]) for picture in (a, b)) / 2
 
-    method = _for_pair(method.adapted(Traits(None, lambda: [0, 1], glyph_share)))
+    method = _for_pair(method.adapted(Traits(None, lambda: [0, 1], glyph_share, lambda: is_page(b))))
     score = _of_matrices(a, b, method) if isinstance(method, MatrixMeasure) else _by_search(a, b, method)
     return Comparison(method.label, score, method.lower_is_better, a, b, method)
 

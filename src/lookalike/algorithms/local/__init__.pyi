@@ -1,6 +1,9 @@
+from . import codes as codes
 from . import geometry as geometry
 from . import inverted as inverted
 from . import minhash as minhash
 from . import neighbours as neighbours
+from . import poses as poses
 from . import sift as sift
+from . import tiles as tiles
 from . import vocabulary as vocabulary

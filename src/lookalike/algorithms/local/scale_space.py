@@ -41,9 +41,10 @@ def _taps(level: int) -> Array:
     return frozen((taps / (2 * taps.sum() - 1)).astype(np.float32))
 
 
-def pyramid(grey: Array) -> Pyramid:
-    octaves, start, (height, width) = [], 0, grey.shape
-    while min(height, width) >= _SMALLEST_SIDE:
+def pyramid(grey: Array, most_octaves: int = 32) -> Pyramid:
+    octaves: list[tuple[int, int, int, int]] = []
+    start, (height, width) = 0, grey.shape
+    while min(height, width) >= _SMALLEST_SIDE and len(octaves) < most_octaves:
         stride = width + -width % _RUN
         octaves.append((start, height, width, stride))
         start, height, width = start + _LEVELS * height * stride, (height + 1) // 2, (width + 1) // 2

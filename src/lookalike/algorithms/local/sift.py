@@ -59,7 +59,11 @@ def describe(grey: Array, most: int, norm: float) -> tuple[Array, Array]:
     space = scale_space.pyramid(grey)
     found = scale_space.extrema(space)
     merit = found[:, STRENGTH] * (found[:, SIGMA] * 2 ** found[:, OCTAVE]) ** _SCALE_BIAS
-    found = found[np.argsort(-merit, kind="stable")[:most]]
+    return described(space, found[np.argsort(-merit, kind="stable")[:most]], most, norm)
+
+
+def described(space: scale_space.Pyramid, found: Array, most: int, norm: float) -> tuple[Array, Array]:
+    """As `describe`, for chosen extrema. One with two main directions gives two points, up to `most` in all."""
     points, sums = np.empty((most, 4), np.float32), np.zeros((most, LENGTH), np.float32)
     work = np.zeros((4, _SPAN + 64), np.float32)
     count = _describe(space.values, space.octaves, found, *_GRIDS, *_WEIGHTS, work, points, sums)

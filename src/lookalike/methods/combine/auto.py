@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from lookalike.methods.base import Method, Traits
+from lookalike.methods.base import Method, Traits, parameter
 from lookalike.methods.glyphs.glyphs import Glyphs
+from lookalike.methods.photos.detailed import Detailed
 from lookalike.methods.photos.photos import Photos
 
 _GLYPH_SHARE = 0.9
@@ -15,8 +16,15 @@ class Auto(Method):
     """`glyphs` for characters and symbols; for photos, `hamming+colour` with geometric verification."""
 
     name = "auto"
+    full_detail: bool = parameter(False, "index every image at full detail, as scans and pages always are")
 
     def adapted(self, traits: Traits) -> Method:
-        # A stack is all of one kind, and tiny matrices have hardly any local features.
-        is_tiny = traits.shape is not None and max(traits.shape) <= _TINY_SIDE
-        return Glyphs() if traits.glyph_share() >= (_TINY_GLYPH_SHARE if is_tiny else _GLYPH_SHARE) else Photos()
+        if holds_glyphs(traits):
+            return Glyphs()
+        return Detailed(of_all=self.full_detail) if self.full_detail or traits.has_pages() else Photos()
+
+
+def holds_glyphs(traits: Traits) -> bool:
+    # A stack is all of one kind, and tiny matrices have hardly any local features.
+    is_tiny = traits.shape is not None and max(traits.shape) <= _TINY_SIDE
+    return traits.glyph_share() >= (_TINY_GLYPH_SHARE if is_tiny else _GLYPH_SHARE)

@@ -82,10 +82,13 @@ class Photos(Method):
         return self.first.layouts
 
     def search(self, corpus: Corpus, queries: Features, selection: Selection) -> list[Hits]:
-        found = self.first.lists(corpus, queries, selection)
-        if self.expands:
-            found = [_expanded(corpus, hits) for hits in found]
+        found = self.evidence(corpus, queries, selection)
         return [selection.best(hits._replace(scores=hits.scores / (hits.scores + _HALF_SURE))) for hits in found]
+
+    def evidence(self, corpus: Corpus, queries: Features, selection: Selection) -> list[Hits]:
+        """For each query, in no order and on the scale of a fusion: the selected hits, and others."""
+        found = self.first.lists(corpus, queries, selection)
+        return [_expanded(corpus, hits) for hits in found] if self.expands else found
 
 
 def _expanded(corpus: Corpus, hits: Hits) -> Hits:

@@ -68,14 +68,17 @@ class Verifier:
         own, other = self._size.max() * np.array([-1 if is_mirrored else 1, 1]), float(max(size))
         matrix = np.diag([other, other, 1]) @ fit.matrix / [*own, 1]
         in_a = fit.first * own
-        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-        frame = corners * self._size
-        if (frame @ matrix[2, :2] + matrix[2, 2]).min() < 0.1 * (in_a @ matrix[2, :2] + matrix[2, 2]).min():
-            # Part of the query lies beyond the plane's horizon, so only the matched part has an outline.
-            frame = in_a.min(axis=0) + corners * np.ptp(in_a, axis=0)
-        return Correspondences(
-            matrix, in_a, fit.second * other, algorithms.local.geometry.mapped(matrix, frame), is_mirrored
-        )
+        return Correspondences(matrix, in_a, fit.second * other, outline_of(matrix, self._size, in_a), is_mirrored)
+
+
+def outline_of(matrix: Array, size: Array, inliers: Array) -> Array:
+    """Where the corners of a query of this (width, height) land."""
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    frame = corners * size
+    if (frame @ matrix[2, :2] + matrix[2, 2]).min() < 0.1 * (inliers @ matrix[2, :2] + matrix[2, 2]).min():
+        # Part of the query lies beyond the plane's horizon, so only the matched part has an outline.
+        frame = inliers.min(axis=0) + corners * np.ptp(inliers, axis=0)
+    return algorithms.local.geometry.mapped(matrix, frame)
 
 
 def correspondences(a: "Picture", b: "Picture") -> Correspondences:
@@ -139,7 +142,7 @@ def _verified(corpus: Corpus, verifier: Verifier, hits: Hits, selection: Selecti
         scores[start:stop] += gains / (1 + gains / room)
         for position, found in zip(block.tolist(), results, strict=True):
             if len(found.in_a) >= LEAST_INLIERS:
-                details[position] = _detail(found)
+                details[position] = hit_fields(found)
         if (inliers[-_NEXT_BLOCK:] < LEAST_INLIERS).all():
             break
         if len(details) >= ENOUGH:
@@ -157,7 +160,7 @@ def _check(verifier: Verifier, features: Arrays, sizes: Array, hints: list[bool]
     return verifier.against(_row(features, row), sizes[row], mirrored=hints[row])
 
 
-def _detail(found: Correspondences) -> dict[str, Any]:
+def hit_fields(found: Correspondences) -> dict[str, Any]:
     return {
         "inliers": len(found.in_a),
         "outline": found.outline.round(1).tolist(),

@@ -14,7 +14,7 @@ from lookalike.features.base import Extractor
 from lookalike.features.summary import SUMMARY
 from lookalike.features.thumbnails import THUMBNAILS
 from lookalike.methods.base import Layout, Method, Traits
-from lookalike.methods.combine.auto import Auto
+from lookalike.methods.combine.auto import holds_glyphs
 from lookalike.methods.photos.photos import Photos
 from lookalike.sources.ids import ImageId, split_page
 from lookalike.sources.source import PathLike
@@ -41,7 +41,7 @@ class _Needs(Method):
     photos: bool | None = None
 
     def adapted(self, traits: Traits) -> Method:
-        return replace(self, photos=isinstance(Auto().adapted(traits), Photos)) if self.photos is None else self
+        return replace(self, photos=not holds_glyphs(traits)) if self.photos is None else self
 
     @property
     def extractors(self) -> tuple[Extractor, ...]:
