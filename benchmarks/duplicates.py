@@ -149,7 +149,7 @@ def unsafe_files(folder, photos):
 def hard_negatives(folder, photos):
     """Pictures that come in look-alike pairs, each picture with one true copy."""
     rng = np.random.default_rng(0)
-    files = [path.read_bytes() for path in VIEWS[:120] + sorted((DATA / "shots").glob("*/*"))]
+    files = list(dict.fromkeys(path.read_bytes() for path in VIEWS[:120] + sorted((DATA / "shots").glob("*/*"))))
     for number, path in enumerate(photos):
         photo = shown(path.read_bytes())
         tags = [{"exif": camera_exif(0, fraction)} if number % 2 else {} for fraction in ("10", "30")]

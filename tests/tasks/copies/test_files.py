@@ -105,3 +105,10 @@ def test_a_list_that_is_checked_again_drops_what_can_no_longer_go(tmp_path, chan
     assert FileRules(collection.source).rechecked(groups).spare == []
     unchecked = lookalike.Collection(tmp_path, update=False).duplicates()
     assert "b.jpg" not in {copy.id for copy in unchecked.spare}
+
+
+def test_a_library_that_links_to_a_folder_of_the_card_does_not_hold_its_files(tmp_path):
+    write(tmp_path, "card/x/a.jpg", "card/b.jpg")
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library" / "import").symlink_to("../card/x")
+    assert spare(tmp_path / "card", against=tmp_path / "library") == set()

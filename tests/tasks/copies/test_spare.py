@@ -217,3 +217,16 @@ def test_real_brackets_and_focus_pairs_are_never_spare(data):
     pairs = [(copy.id, copy.cover.id) for copy in found(data("shots")).spare]
     # The set holds one pair twice, under two names.
     assert all(id.rpartition("_")[2] == cover.rpartition("_")[2] for id, cover in pairs)
+
+
+def test_each_shot_of_a_burst_keeps_its_own_copy(tmp_path):
+    rng = np.random.default_rng(0)
+    shots = {name: encoded(hazards.exposed(PHOTO, rng), quality=92) for name in ("a.jpg", "b.jpg")}
+    write(tmp_path, shots | {f"coarse {name}": encoded(shown(data), quality=75) for name, data in shots.items()})
+    assert spare(tmp_path) == {"coarse a.jpg": "a.jpg", "coarse b.jpg": "b.jpg"}
+
+
+def test_a_jpeg_whose_end_is_zeros_does_not_lead(tmp_path):
+    lost = len(ORIGINAL) // 10
+    write(tmp_path, {"a.jpg": ORIGINAL[:-lost] + bytes(lost) + ORIGINAL[-2:], "b.jpg": ORIGINAL})
+    assert [(group.keep, group.spare_bytes) for group in found(tmp_path)] == [("b.jpg", 0)]

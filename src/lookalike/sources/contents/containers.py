@@ -23,6 +23,7 @@ class Parts:
     coded_bytes: int | None = None
     is_lossy: bool = False
     is_sealed: bool = False
+    has_gap: bool = False
 
     def add_trailer(self, trailer: bytes) -> None:
         if trailer.strip(b"\0\xff\r\n "):
@@ -39,6 +40,9 @@ _JPEG_MARKER = re.compile(rb"\xff[^\0\xd0-\xd7\xff]")
 _END_OF_IMAGE, _COMMENT, _APPLICATION = 0xD9, 0xFE, range(0xE0, 0xF0)
 _JPEG_OF_THE_SAVING = (b"JFIF\0", b"JFXX\0", b"Adobe", b"ICC_PROFILE\0", b"MPF\0")
 """The pictures that MPF lists follow the end of the first, and count as a trailer."""
+_STANDARD_CODES = bytes([0x10, 0, 2, 1, 3, 3, 2, 4, 3, 5, 5, 4, 4, 0, 0, 1, 0x7D])
+"""The start of the Huffman table for brightness in Annex K of the JPEG standard."""
+_GAP_BYTES = 256
 _JPEG_XMP = b"http://ns.adobe.com/xap/1.0/\0"
 _IPTC_RESOURCE, _PATH_RESOURCES = 0x404, range(0x7D0, 0xBB8)
 
@@ -46,6 +50,10 @@ _IPTC_RESOURCE, _PATH_RESOURCES = 0x404, range(0x7D0, 0xBB8)
 def _jpeg(data: bytes, image: Image.Image) -> Parts:
     parts, at = Parts(is_lossy=True), 2
     while marker := _JPEG_MARKER.search(data, at):
+        # Tables fitted to a picture may code its blank parts as zeros, but the standard ones never do.
+        parts.has_gap |= (
+            data.find(_STANDARD_CODES, 0, at) >= 0 and data.find(bytes(_GAP_BYTES), at, marker.start()) >= 0
+        )
         kind, at = marker[0][1], marker.end()
         if kind == _END_OF_IMAGE:
             parts.add_trailer(data[at:])

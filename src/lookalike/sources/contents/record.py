@@ -29,6 +29,8 @@ class Contents(NamedTuple):
     is_plain: bool = False
     """Whether Pillow gives its pixels as grey or RGB."""
     has_frames: bool = False
+    has_gap: bool = False
+    """Whether the data of a JPEG holds a stretch of zeros, as a failed disk or transfer leaves."""
     is_lossy: bool = False
     has_palette: bool = False
     has_alpha: bool = False
@@ -47,7 +49,7 @@ class Contents(NamedTuple):
 def contents_of(picture: Picture) -> Contents:
     if picture.reader is None:
         is_deep = picture.matrix is not None and picture.matrix.dtype != np.uint8
-        return Contents(depth=16 if is_deep else 8)
+        return Contents(is_sealed=is_deep, depth=16 if is_deep else 8)
     unknown = Contents(picture.reader.name, False, True, has_frames=picture.pages > 1, is_lossy=True)
     if picture.reader is RAW:
         return unknown._replace(depth=_RAW_DEPTH)
@@ -70,6 +72,7 @@ def _walked(format: str, data: bytes) -> Contents:
             is_plain=image.mode in _PLAIN_MODES,
             # The further frames of a camera's JPEG are previews and gain maps, which count among its fields.
             has_frames=format != "JPEG" and getattr(image, "is_animated", False),
+            has_gap=parts.has_gap,
             is_lossy=parts.is_lossy,
             has_palette=image.mode == "P",
             has_alpha=image.has_transparency_data,

@@ -25,6 +25,8 @@ from lookalike.tasks.copies.pool import Member
 
 _REQUANTISED = Allowance(floor=3, per_activity=0.02, spread=3, usual=1, usual_per_activity=0.02, gain=0.08, tone=0.6)
 """A JPEG of the same size. Its own steps account for nearly everything."""
+_SIBLING = _REQUANTISED._replace(gain=0.03)
+"""The same, where the source's steps are allowed for too. Then even a little more is a sensor's noise."""
 _RESAMPLED = Allowance(floor=4, per_activity=0.03, spread=3, usual=2, usual_per_activity=0.12, gain=0.6, tone=1.5)
 """A JPEG or a lossless file of another size, whose filter we may not have."""
 _TRANSCODED = Allowance(
@@ -120,6 +122,8 @@ def have_equal_pixels(first: Member, second: Member) -> bool:
     a, b = first.contents, second.contents
     if not np.array_equal(first.size, second.size) or (a.profile, a.depth) != (b.profile, b.depth):
         return False
+    if a.is_sealed or b.is_sealed:
+        return False  # Only a part of their pixels is seen.
     if np.abs(first.thumbnail - second.thumbnail.astype(int)).max() > _SAME_CELL:
         return False
     if a.tables and b.tables and not np.array_equal(a.tables.steps[0], b.tables.steps[0]):
@@ -217,7 +221,7 @@ def _jpeg_fit(source: Array, source_contents: Contents, copy: Member) -> Fit:
             fit = found if found.is_explained else fit
         if found.misfit and is_same_size and source_contents.tables and is_finer(source_contents, copy.contents):
             # Both may have been saved from a third image, such as an editor's or a camera's own.
-            found = _judged(_jpeg_planes(own, prediction, tables), allowance, source_contents.tables.steps)
+            found = _judged(_jpeg_planes(own, prediction, tables), _SIBLING, source_contents.tables.steps)
             fit = fit._replace(is_sibling=found.is_explained)
     places = None if found.places is None else np.asarray(turned(Image.fromarray(found.places), orientation))
     return fit._replace(misfit=found.misfit, places=places)

@@ -109,6 +109,9 @@ class FileRules:
         folder, name = os.path.split(path)
         return os.path.join(self._folder(folder).real_path, name)
 
+    def _is_other(self, real_path: str) -> bool:
+        return any(is_below(real_path, root) for root in self._other_roots)
+
     def _owner(self, folder: str) -> str | None:
         """The name of the application's folder that this one is, or lies in."""
         if folder not in self._owners:
@@ -136,7 +139,7 @@ class FileRules:
             return "can no longer be read"
         if doomed := self._folder(os.path.dirname(path)).doomed:
             return f"lies in {doomed}, where files wait to be deleted"
-        if any(is_below(real_path, root) for root in self._other_roots):
+        if self._is_other(real_path):
             return None
         if not any(is_below(real_path, root) for root in self._roots):
             return "lies outside the collection, behind a link"
@@ -148,7 +151,7 @@ class FileRules:
         if fault := self.why_unreliable(path):
             return fault
         real_path = self._real_path(path)
-        if any(is_below(real_path, root) for root in self._other_roots):
+        if self._is_other(real_path):
             return "is part of the other collection"
         if real_path in self._link_targets:
             return "is the target of a link"
@@ -167,6 +170,8 @@ class FileRules:
             return f"It {fault}."
         if cover.path and (fault := self.why_unreliable(cover.path) or _why_changed(cover)):
             return f"Its match, {cover.id}, {fault}."
+        if cover.path and self._other_roots and not self._is_other(self._real_path(cover.path)):
+            return f"Its match, {cover.id}, lies outside the other collection, behind a link."
         if copy.path and cover.path and os.path.samefile(copy.path, cover.path):
             return f"It is the same file as {cover.id}, under another name."
         return None

@@ -111,15 +111,7 @@ def find_stars(
 
 
 def _stars_of(pool: Pool, dismissals: Dismissals, task: _Task) -> Stars:
-    grouping, stars = _Grouping(pool, dismissals, task), {}
-    for start in task.graph:
-        while start in grouping.free and pool.may_keep(start):
-            keeper, copies = grouping.star(start)
-            if not copies:
-                break  # It stays free: verification is not quite symmetric, so it may yet be a later image's copy.
-            grouping.free -= {keeper, *copies}
-            stars[keeper] = grouping.covered(keeper, copies)
-    return stars
+    return _Grouping(pool, dismissals, task).stars()
 
 
 class _Grouping:
@@ -129,7 +121,25 @@ class _Grouping:
         self._members = Members(pool)
         self._aligner: Aligner | None = None
         self._verdicts: dict[tuple[int, int], Verdict | None] = {}
-        self.free = set(task.graph)
+        self._free = set(task.graph)
+        self._loose: dict[int, int] = {}
+        """Copies that nothing in their group covers, with their keeper. A later keeper that does takes them."""
+
+    def stars(self) -> Stars:
+        stars: Stars = {}
+        for start in self._graph:
+            while start in self._free and self._pool.may_keep(start):
+                keeper, copies = self._star(start)
+                if not copies:
+                    break  # It stays free: verification is not quite symmetric, so it may yet be a later image's copy.
+                self._free -= {keeper, *copies}
+                for number in copies.keys() & self._loose.keys():
+                    del stars[self._loose.pop(number)][number]
+                stars[keeper] = self._covered(keeper, copies)
+                covers = {found.cover for found in stars[keeper].values()}
+                loose = (at for at, found in stars[keeper].items() if found.cover is None and at not in covers)
+                self._loose |= {number: keeper for number in loose if not copies[number].is_covered}
+        return stars
 
     def _verdict(self, keeper: int, number: int) -> Verdict | None:
         was_refused = (number, keeper) in self._verdicts and self._verdicts[number, keeper] is None
@@ -156,7 +166,7 @@ class _Grouping:
         lead = new.is_chosen - old.is_chosen or verdict.lead
         return self._pool.may_keep(number) and (lead > 0 if lead else new.rank < old.rank)
 
-    def star(self, keeper: int) -> tuple[int, dict[int, Verdict]]:
+    def _star(self, keeper: int) -> tuple[int, dict[int, Verdict]]:
         """Copies are reached through each other. A better one takes over, and those before it are judged again."""
         graph = self._graph
         # Two copies may each be linked only to a third image that shows their picture, such as a collage.
@@ -167,15 +177,16 @@ class _Grouping:
         seen, again = {keeper}, deque[int]()
         while queue or again:
             number = queue.popleft() if queue else again.popleft()
-            if number in seen or number not in self.free:
+            if number in seen or not (number in self._free or number in self._loose):
                 continue
             seen.add(number)
             if self._dismissals and self._is_dismissed(number, [keeper, *copies]):
                 continue
-            if not (found := self._verdict(keeper, number)):
+            found = self._verdict(keeper, number)
+            if not found or (number in self._loose and not found.is_covered):
                 continue
             # Preferences can run in a circle, so an image gets only a second chance.
-            if self._takes_over(keeper, number, found) and former[number] < 2:
+            if self._takes_over(keeper, number, found) and former[number] < 2 and number in self._free:
                 former[number] += 1
                 again += sorted(seen - {number})
                 keeper, copies, seen = number, {}, {number}
@@ -185,7 +196,7 @@ class _Grouping:
             queued.update(graph[number])
         return keeper, copies
 
-    def covered(self, keeper: int, copies: dict[int, Verdict]) -> dict[int, Finding]:
+    def _covered(self, keeper: int, copies: dict[int, Verdict]) -> dict[int, Finding]:
         """Each copy with its cover: the keeper if that holds all of it, or else a copy that does and that stays."""
         findings = {number: Finding(verdict) for number, verdict in copies.items()}
         may_go = [number for number in copies if self._may_go(number)]

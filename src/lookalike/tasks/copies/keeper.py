@@ -35,6 +35,8 @@ _OWN_DETAIL = 2
 """An image that is this many times further from a smaller one at its own size than at that one's has real detail."""
 _ROUNDING_MISSES = 0.001
 """The `Fit.misses` that rounding alone leaves."""
+_RESIZING_MISSES = 0.004
+"""The most that a source has when it is shrunk with the right filter. An enlargement, shrunk again, has more."""
 _SOURCE_MISSES = 0.01
 """The most `Fit.misses` that a true source has, where two programs round differently."""
 _CLOSE_STEPS = 0.7
@@ -61,8 +63,12 @@ def _beyond(ratio: float, margin: float) -> int:
     return int(ratio > margin) - int(ratio < 1 / margin)
 
 
+def _is_damaged(member: Member) -> bool:
+    return member.lost_share > 0 or member.contents.has_gap
+
+
 def _is_intact(evidence: Evidence) -> int:
-    return 0 if evidence.is_explained else _by(evidence, lambda member: member.lost_share == 0)
+    return 0 if evidence.is_explained or not evidence.has_same_frame else -_by(evidence, _is_damaged)
 
 
 def _is_raw(evidence: Evidence) -> int:
@@ -82,7 +88,7 @@ def _shows_more(evidence: Evidence) -> int:
 def is_enlargement(evidence: Evidence) -> bool:
     """Whether the larger of a plain pair has no more real detail than the smaller."""
     down = evidence.fit(evidence.larger)
-    if down.is_descent and down.offset is not None and down.misses < _ROUNDING_MISSES:
+    if down.is_descent and down.offset is not None and down.misses < _RESIZING_MISSES:
         return False
     greys = evidence.full_greys
     shrunk, grey = greys if evidence.larger is evidence.pair[0] else greys[::-1]

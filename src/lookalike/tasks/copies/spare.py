@@ -65,8 +65,10 @@ def _has_own_transparency(evidence: Evidence) -> str | None:
 def _is_not_derived(evidence: Evidence) -> str | None:
     cover, copy = evidence.pair
     fit = evidence.fit(cover)
+    if fit.misfit and copy.lost_share:
+        return "It seems to be damaged, so {} does not explain all of it."
     if copy.size.prod() > cover.size.prod() and not fit.is_descent:
-        return "It looks like an enlargement, but {} does not explain all of its pixels."
+        return "It has more pixels than {}, which does not explain them all."
     return _MISFITS[fit.misfit] if fit.misfit else None
 
 
