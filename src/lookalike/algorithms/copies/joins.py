@@ -8,6 +8,7 @@ from lookalike.algorithms.local import minhash
 from lookalike.arrays import Array, frozen, offsets_of
 
 _MAX_DISTANCE = 13
+"""Bits of 64. The signatures of unrelated features of one word are hardly ever this close."""
 _ROUNDS = 2
 _BUCKET_SIZE = 4
 _LOOK_BACK = 48
@@ -16,6 +17,7 @@ _TARGET, _SOURCE = 1, 2
 _SKETCH_SIZE, _SKETCHES = 12, 10
 _WINDOW = 6
 _FLAT = 2
+"""The standard deviation, in levels, under which a thumbnail is only a tone and noise."""
 
 
 def pair_keys(first: Array, second: Array) -> Array:

@@ -26,9 +26,13 @@ _TASK_ENTRIES = 1 << 19
 _TIGHT = 8
 """Bits. Most links between copies are this close, and few between two shots."""
 _LEAST_VOTES, _SURE_VOTES, _SURE_SHARE = 3, 12, 0.8
-_MOST_PARTNERS = 4
+"""Unrelated images seldom share the first number of words. The second, that share of them tight, needs no check."""
+_MOST_PARTNERS, _WEAK_SHARE = 4, 0.2
+"""An image is tried with so many others, but with none that has under this share of the best one's votes."""
 _LEAST_LIKENESS, _LEAST_GLYPH_LIKENESS = 0.95, 0.997
+"""The correlation of two thumbnails that are worth comparing. Different glyphs often pass the first."""
 _FEW_FEATURES = 40
+"""With fewer, an image's turned copies must be found by its thumbnail."""
 _SCRATCH_SECONDS = 7 * 24 * 3600
 
 
@@ -152,7 +156,7 @@ def by_features(pool: Pool, numbers: Array) -> tuple[Array, Array]:
     best = np.searchsorted(second[order], second[order])
     rank, votes, tight = np.arange(len(order)) - best, votes[order], tight[order]
     # An image with a strong link needs no weak ones: the copies of its copy are tried anyway.
-    is_kept = (rank == 0) | ((rank < _MOST_PARTNERS) & (5 * votes >= votes[best]) & (2 * tight > votes))
+    is_kept = (rank == 0) | ((rank < _MOST_PARTNERS) & (votes >= _WEAK_SHARE * votes[best]) & (2 * tight > votes))
     is_sure = (tight >= _SURE_VOTES) & (tight >= _SURE_SHARE * votes)
     keys = algorithms.copies.joins.pair_keys(numbers[first[order]], numbers[second[order]])
     return keys[is_kept & is_sure], keys[is_kept & ~is_sure]

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from lookalike.algorithms.copies import joins, overlay
-from lookalike.algorithms.copies.overlay import Agreement, Surplus
+from lookalike.algorithms.copies import detail, framing, joins, overlay, pages
+from lookalike.algorithms.copies.framing import Surplus
+from lookalike.algorithms.copies.overlay import Agreement
 from lookalike.algorithms.copies.residual import BLOCK
 from lookalike.algorithms.local import geometry
 from lookalike.arrays import Array
@@ -151,7 +152,7 @@ class Evidence:
         """What each image has beyond the other."""
         if not self.inliers:
             return Surplus.NOTHING, Surplus.NOTHING
-        return tuple(map(overlay.surplus, self.greys(), self._shared))
+        return tuple(map(framing.surplus, self.greys(), self._shared))
 
     @cached
     def detail(self) -> Agreement | None:
@@ -206,17 +207,17 @@ class Evidence:
     @cached
     def is_page(self) -> bool:
         """Whether both are mostly an even ground, as a page or a screen is."""
-        return all(map(overlay.is_page, self.greys()))
+        return all(map(pages.is_page, self.greys()))
 
     @cached
-    def pages(self) -> tuple[Array, Array, Agreement]:
+    def enlarged(self) -> tuple[Array, Array, Agreement]:
         """Both images aligned at a size that shows words, and their agreement there."""
         first, second, inside = self._aligned(*self.greys(_PAGE_SIDE))
         return first, second, self._agreement(first, second, inside)
 
     @cached
     def is_writing(self) -> bool:
-        return self.is_page and all(map(overlay.is_writing, self.greys(_PAGE_SIDE)))
+        return self.is_page and all(map(pages.is_writing, self.greys(_PAGE_SIDE)))
 
     @cached
     def has_same_frame(self) -> bool:
@@ -273,7 +274,7 @@ class Evidence:
         """Of a pair that has the same frame, at the smaller's full size."""
         size = self.smaller.raster.shape[1::-1]
         greys = [to_grey(member.raster) for member in self.pair]
-        first, second = (grey if grey.shape[::-1] == size else overlay.sharply_resized(grey, size) for grey in greys)
+        first, second = (grey if grey.shape[::-1] == size else detail.sharply_resized(grey, size) for grey in greys)
         return first, second
 
     @cached
@@ -289,11 +290,11 @@ class Evidence:
             return 1.0
         if self.places is not None:
             return self.seam_ratio_in(*cv2.boundingRect(self.places.view(np.uint8)))
-        return overlay.seam_ratio(*self.full_greys) if self.detail and self.detail.differs.any() else 1.0
+        return detail.seam_ratio(*self.full_greys) if self.detail and self.detail.differs.any() else 1.0
 
     def seam_ratio_in(self, x: int, y: int, width: int, height: int) -> float:
         """Around a rectangle of blocks."""
         rows, columns = (
             slice(max(0, at - 1) * BLOCK, (at + size + 1) * BLOCK) for at, size in ((y, height), (x, width))
         )
-        return overlay.seam_ratio(self.full_greys[0][rows, columns], self.full_greys[1][rows, columns])
+        return detail.seam_ratio(self.full_greys[0][rows, columns], self.full_greys[1][rows, columns])

@@ -10,7 +10,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from lookalike.algorithms.copies import joins, overlay
+from lookalike.algorithms.copies import joins, pages
 from lookalike.arrays import Array, chunked
 from lookalike.errors import InputError
 from lookalike.features.summary import SUMMARY
@@ -81,7 +81,7 @@ def _likeness(rows: Array, row: Array) -> Array:
 def _is_page(pool: Pool, number: int) -> bool:
     try:
         member = Member(pool, number)
-        return not member.is_glyph and overlay.is_document(member.grey(SIDE))
+        return not member.is_glyph and pages.is_document(member.grey(SIDE))
     except InputError:
         return False
 
@@ -123,5 +123,5 @@ def _near_pairs(numbers: Array, sketches: list[bytes], shape: Shape, first_own: 
         for at, line in zip(rows.tolist(), distances, strict=True):
             nearest = np.argpartition(line, _NEAREST)[:_NEAREST]
             pairs |= {(min(at, near), max(at, near)) for near in nearest[np.isfinite(line[nearest])].tolist()}
-    kept = [pair for pair in sorted(pairs) if not overlay.has_other_marks(*map(sketch, pair))]
+    kept = [pair for pair in sorted(pairs) if not pages.has_other_marks(*map(sketch, pair))]
     return joins.pair_keys(*numbers[np.array(kept, np.intp).reshape(-1, 2).T])

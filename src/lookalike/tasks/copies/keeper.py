@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.algorithms.copies import overlay
+from lookalike.algorithms.copies import detail
+from lookalike.algorithms.copies.framing import Surplus
 from lookalike.algorithms.copies.misfit import Misfit
-from lookalike.algorithms.copies.overlay import Surplus
 from lookalike.sources.picture import to_grey, to_rgb
 from lookalike.sources.readers import jpeg
 from lookalike.sources.readers.registry import RAW
@@ -92,9 +92,9 @@ def is_enlargement(evidence: Evidence) -> bool:
         return False
     greys = evidence.full_greys
     shrunk, grey = greys if evidence.larger is evidence.pair[0] else greys[::-1]
-    if overlay.distance(grey, to_grey(evidence.larger.raster)) > _OWN_DETAIL * overlay.distance(grey, shrunk):
+    if detail.distance(grey, to_grey(evidence.larger.raster)) > _OWN_DETAIL * detail.distance(grey, shrunk):
         return False
-    large, small = overlay.fine_detail(shrunk), overlay.fine_detail(grey)
+    large, small = detail.fine_detail(shrunk), detail.fine_detail(grey)
     up = evidence.fit(evidence.smaller)
     if down.is_descent:
         return up.is_descent and up.misses <= down.misses and small > _FEATURELESS

@@ -5,9 +5,9 @@ Each rule is one way in which two images that overlap are still two pictures. Th
 
 import numpy as np
 
-from lookalike.algorithms.copies import overlay
+from lookalike.algorithms.copies import detail, pages
+from lookalike.algorithms.copies.framing import Surplus
 from lookalike.algorithms.copies.misfit import Misfit
-from lookalike.algorithms.copies.overlay import Surplus
 from lookalike.algorithms.copies.residual import BLOCK
 from lookalike.tasks.copies import tolerance
 from lookalike.tasks.copies.derivation import is_finer
@@ -90,7 +90,7 @@ def _is_watermarked(evidence: Evidence) -> bool:
     """One of two photos has a line of marks laid over it, and all the rest is explained."""
     if not evidence.detail or evidence.detail.differs.sum() > _MOST_MARKED * evidence.detail.detailed.sum():
         return False
-    if evidence.places is None or overlay.blobs(evidence.places) or any(map(overlay.is_writing, evidence.greys())):
+    if evidence.places is None or detail.blobs(evidence.places) or any(map(pages.is_writing, evidence.greys())):
         return False
     return max(evidence.seam_ratio, 1 / evidence.seam_ratio) > _WATERMARK_SEAM
 
@@ -120,7 +120,7 @@ def _is_other_product(evidence: Evidence) -> bool:
     """A photo in other colours is an edit, but a product on a plain ground is another product."""
     if not evidence.detail or evidence.detail.differs.any():
         return False
-    return evidence.recoloured > _OTHER_COLOURS and overlay.ink(evidence.greys()[0]) is not None
+    return evidence.recoloured > _OTHER_COLOURS and pages.ink(evidence.greys()[0]) is not None
 
 
 def _has_own_noise(evidence: Evidence) -> bool:
@@ -140,14 +140,14 @@ def _has_other_focus(evidence: Evidence) -> bool:
     fits = evidence.fits
     if not (evidence.is_same_size and fits) or any(fit.is_explained or fit.exact_share > _MOSTLY for fit in fits):
         return False
-    return evidence.places is None and min(overlay.focus_shares(*evidence.full_greys)) > _LEAST_IN_FOCUS
+    return evidence.places is None and min(detail.focus_shares(*evidence.full_greys)) > _LEAST_IN_FOCUS
 
 
 def _each_has_own_subject(evidence: Evidence) -> bool:
     """Two frames of a fixed camera each show something in front of the scene that the other shows bare."""
     if evidence.places is None or all(fit.exact_share < _MOSTLY for fit in evidence.fits):
         return False
-    blobs = overlay.blobs(evidence.places)
+    blobs = detail.blobs(evidence.places)
     ratios = [evidence.seam_ratio_in(*box) for box in blobs] if 2 <= len(blobs) <= _MOST_SUBJECTS else [1.0]
     return min(ratios) < 1 / _SUBJECT_SEAM and max(ratios) > _SUBJECT_SEAM
 
@@ -156,10 +156,10 @@ def _has_other_figures(evidence: Evidence) -> bool:
     """One digit makes another invoice. A stamp or a signature also marks blocks that were blank."""
     if evidence.places is None or evidence.places.sum() > _MOST_CHECKED:
         return False
-    if not all(map(overlay.is_document, evidence.greys())):
+    if not all(map(pages.is_document, evidence.greys())):
         return False
     return bool(
-        2 * overlay.count_rewritten(*evidence.full_greys, evidence.places, BLOCK, _FULL_SIZE_NOISE)
+        2 * pages.count_rewritten(*evidence.full_greys, evidence.places, BLOCK, _FULL_SIZE_NOISE)
         >= evidence.places.sum()
     )
 
@@ -170,10 +170,10 @@ def _has_other_words(evidence: Evidence) -> bool:
         return False
     if not evidence.is_page and evidence.detail.replaced.sum() < _REWRITTEN_ON_PHOTO:
         return False
-    first, second, agreement = evidence.pages
+    first, second, agreement = evidence.enlarged
     if evidence.is_writing:
         return not tolerance.writing_agrees(agreement)
-    rewritten = overlay.count_rewritten(first, second, agreement.replaced, agreement.side, _REDUCED_NOISE)
+    rewritten = pages.count_rewritten(first, second, agreement.replaced, agreement.side, _REDUCED_NOISE)
     if not evidence.is_page:
         return rewritten >= _REWRITTEN_ON_PHOTO
     is_whole = not any(evidence.surpluses)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 
-from lookalike.algorithms.copies import overlay
+from lookalike.algorithms.copies import detail
 from lookalike.arrays import Array, chunked
 from lookalike.engine import searching
 from lookalike.engine.queries import StoredQueries
@@ -38,7 +38,7 @@ def add_similar(pool: Pool, stars: Stars, numbers: Array, digests: Array, dismis
     shots = {}
     for position, hits in searching.search(pool.sides[0].snapshot, Verified(inner=Hamming()), queries, _HITS):
         number = position + pool.first_own
-        inliers = {at: detail["inliers"] for at, detail in hits.details.items() if at in free and at != number}
+        inliers = {at: found["inliers"] for at, found in hits.details.items() if at in free and at != number}
         if near := {at: count for at, count in inliers.items() if count >= _LEAST_INLIERS}:
             shots[number] = near
     chunks = chunked(sorted(set(shots).union(*shots.values())), _CHUNK)
@@ -73,5 +73,5 @@ def _sharpness(pool: Pool, numbers: list[int]) -> dict[int, float]:
     found = dict.fromkeys(numbers, 0.0)
     for number in numbers:
         with suppress(InputError):
-            found[number] = overlay.sharpness(Member(pool, number).grey(_SHARPNESS_SIDE))
+            found[number] = detail.sharpness(Member(pool, number).grey(_SHARPNESS_SIDE))
     return found
