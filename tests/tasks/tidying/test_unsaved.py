@@ -124,3 +124,9 @@ def test_what_cannot_be_read_is_new(card, library, monkeypatch):
     monkeypatch.setattr(os, "listdir", refusing(os.listdir, "locked"))
     monkeypatch.setattr(os, "open", refusing(os.open, "bad sector.mp4"))
     assert new(card, library) == {"locked", "bad sector.mp4"}
+
+
+def test_an_empty_mount_point_does_not_pass_for_a_saved_card_in_silence(card, library, caplog):
+    card.mkdir()
+    assert new(card, library) == set()
+    assert "is the card mounted?" in caplog.text

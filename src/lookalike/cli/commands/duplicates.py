@@ -56,7 +56,8 @@ def run(options: Namespace) -> None:
     if options.list_new and other is not None:
         new = collection.new_files(other)
         _list([file.path for file in new], options.null)
-        say(f"Not saved in {other.name}: {len(new):,} files, {readable_bytes(sum(file.bytes for file in new))}")
+        size = readable_bytes(sum(file.bytes for file in new))
+        say(f"Files of every type were checked. Not saved in {other.name}: {len(new):,} ({size})")
         return
     groups = collection.duplicates(other, similar=options.similar, prefer=options.prefer)
     say(

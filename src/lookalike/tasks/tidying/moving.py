@@ -24,7 +24,7 @@ from lookalike.tasks.tidying.results import MovedFile, Refusal, Tidied
 BATCH_FILES = 500
 """Files that share one write of the journal to disk."""
 _READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
-_NO_HOME = "Its folder cannot be changed, or has no room for a holding folder on the same drive."
+_NO_HOME = "Its folder is read-only, or no holding folder can be made on its drive."
 _TICK = 0.001
 
 

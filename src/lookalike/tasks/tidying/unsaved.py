@@ -39,6 +39,8 @@ class NewFile(NamedTuple):
 def new_files(card: Index, library: Index) -> list[NewFile]:
     _check_roots(card, library)
     inventory = Inventory(card.source.roots, library.source.roots)
+    if not inventory.card:
+        logging.getLogger("lookalike").warning("There are no files to check; is the card mounted?")
     held = {file.path: file.status.st_size for file in inventory.library() if file.status}
     saved = _with_same_bytes({file.path: file.status.st_size for file in inventory.card if file.status}, held)
     left = [file for file in inventory.card if file.path not in saved]
