@@ -1,40 +1,24 @@
 """The last look at a file and its keeper before the move."""
 
-import errno
-import hashlib
 import os
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from lookalike import threads
+from lookalike.arrays import chunked
 from lookalike.errors import InputError
 from lookalike.sources.base import Source
 from lookalike.sources.picture import pages_of
-from lookalike.sources.readers.original import DIGEST_BYTES
 from lookalike.sources.walk import signature
 from lookalike.tasks.copies.files import FileRules
 from lookalike.tasks.copies.results import Compared
+from lookalike.tasks.tidying.hashing import Hasher
 from lookalike.tasks.tidying.plan import Move
 
 GONE = "is no longer there"
-_READ_BYTES = 1 << 18
-_THREADED_BYTES = 1 << 17
-"""Smaller files are hashed sooner than a thread can be handed one."""
-
-
-def file_digest(path: str) -> tuple[bytes, os.stat_result]:
-    """Of any file's bytes, read now, with its status from before the reading. A pipe in its place does not block."""
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0))
-    try:
-        status, digest = os.fstat(descriptor), hashlib.sha256()
-        unread = status.st_size
-        while unread > 0:
-            if not (chunk := os.read(descriptor, min(unread + 1, _READ_BYTES))):
-                raise OSError(errno.EIO, "the file ends early", path)
-            digest.update(chunk)
-            unread -= len(chunk)
-    finally:
-        os.close(descriptor)
-    return digest.digest()[:DIGEST_BYTES], status
+_FILES_A_TASK = 16
+_THREADED_BYTES = 1 << 16
+"""With smaller files, threads spend more time on taking turns than they save."""
 
 
 class Checker:
@@ -51,8 +35,8 @@ class Checker:
     def begin(self, moves: Sequence[Move]) -> None:
         files = list(dict.fromkeys(file for move in moves for file in (move.file, move.keeper)))
         is_large = sum(move.bytes for move in moves) > _THREADED_BYTES * len(moves)
-        read = threads.parallel_map(_read_again, files) if is_large else map(_read_again, files)
-        self._read = dict(zip(files, read, strict=True))
+        read = (threads.parallel_map if is_large else map)(_read_each, chunked(files, _FILES_A_TASK))
+        self._read = dict(zip(files, chain.from_iterable(read), strict=True))
         if any(self._folder_times.get(folder, time) != time for folder, time in _folder_times(files).items()):
             self._rules.look_again()
 
@@ -69,12 +53,17 @@ class Checker:
         return self._rules.objection(file, keeper)
 
 
-def _read_again(file: Compared) -> Compared | str:
+def _read_each(files: Sequence[Compared]) -> list[Compared | str]:
+    hasher = Hasher()
+    return [_read_again(file, hasher) for file in files]
+
+
+def _read_again(file: Compared, hasher: Hasher) -> Compared | str:
     """The file with the signature that it has now, or what is wrong with it, as the end of a sentence."""
     if file.path is None:
         return "is a row of a stack, not a file"
     try:
-        digest, status = file_digest(file.path)
+        digest, status = hasher.read(file.path)
         if digest != file.digest and ("#page=" not in str(file.id) or file.digest not in pages_of(file.path)):
             return "has changed since it was compared"
     except FileNotFoundError:

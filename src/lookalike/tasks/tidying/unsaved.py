@@ -7,7 +7,6 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from typing import NamedTuple, TypeVar
 
 from lookalike import progress, threads
@@ -17,7 +16,7 @@ from lookalike.errors import InputError, UsageError
 from lookalike.sources.folders import Folders
 from lookalike.sources.walk import has_image_suffix
 from lookalike.tasks.copies.results import Compared, Copy
-from lookalike.tasks.tidying.checking import file_digest
+from lookalike.tasks.tidying.hashing import Hasher
 from lookalike.tasks.tidying.inventory import File, Inventory
 
 Result = TypeVar("Result")
@@ -83,12 +82,18 @@ def _with_same_bytes(card: dict[str, int], library: dict[str, int]) -> set[str]:
     alike = defaultdict(list)
     for path, start in zip(rivals, _each("Looking through the library", _start, rivals), strict=True):
         alike[library[path], start].append(path)
-    digest_of = cache(_digest)
+    digests: dict[str, bytes | None] = {}
 
     def is_saved(path: str) -> bool:
-        others = alike.get((card[path], _start(path)), ())
-        digest = _digest(path) if others else None
-        return digest is not None and any(digest_of(other) == digest and _are_two(path, other) for other in others)
+        others, hasher = alike.get((card[path], _start(path)), ()), Hasher()
+        if not others or (digest := _digest(path, hasher)) is None:
+            return False
+        for other in others:
+            if other not in digests:
+                digests[other] = _digest(other, hasher)
+            if digests[other] == digest and _are_two(path, other):
+                return True
+        return False
 
     paths = [path for path, size in card.items() if size in sizes]
     return {path for path, saved in zip(paths, _each("Comparing files", is_saved, paths), strict=True) if saved}
@@ -100,9 +105,9 @@ def _start(path: str) -> int | None:
     return None
 
 
-def _digest(path: str) -> bytes | None:
+def _digest(path: str, hasher: Hasher) -> bytes | None:
     with suppress(OSError):
-        return file_digest(path)[0]
+        return hasher.read(path)[0]
     return None
 
 
@@ -115,7 +120,7 @@ def _are_two(first: str, second: str) -> bool:
 
 
 def _is_unchanged(*files: Compared) -> bool:
-    return all(file.path and _digest(file.path) == file.digest for file in files)
+    return all(file.path and _digest(file.path, Hasher()) == file.digest for file in files)
 
 
 def _copies(card: Index, library: Index) -> dict[str, Copy]:
