@@ -112,6 +112,10 @@ class Journal:
         with suppress(OSError):
             self._append({"finished": True}, is_durable=False)
 
+    def length(self) -> int:
+        """In bytes, on disk now. It grows with every step."""
+        return os.path.getsize(self._path)
+
     def original(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.home, path))
 

@@ -56,6 +56,9 @@ class Recogniser:
         """Of all images that show this very picture, whatever their metadata."""
         return {picture.digest, *(self._digests[position].tobytes() for position in self._positions(picture))}
 
+    def ids_with(self, digests: Iterable[bytes]) -> list[ImageId]:
+        return self.snapshot.ids(np.array([row for each in digests for row in self._by_digest.rows(each)], np.int64))
+
     def ids_of(self, picture: Sighting) -> list[ImageId]:
         """All images that show this very picture. Those of the same bytes come first."""
         return self.snapshot.ids(np.array(list(dict.fromkeys(self._positions(picture))), np.int64))

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -29,6 +29,8 @@ _LEAST_VOTES, _SURE_VOTES, _SURE_SHARE = 3, 12, 0.8
 """Unrelated images seldom share the first number of words. The second, that share of them tight, needs no check."""
 _MOST_PARTNERS, _WEAK_SHARE = 4, 0.2
 """An image is tried with so many others, but with none that has under this share of the best one's votes."""
+_CLUSTER_PARTNERS = 24
+"""In a cluster up to this size, every pair is tried."""
 _LEAST_LIKENESS, _LEAST_GLYPH_LIKENESS = 0.95, 0.997
 """The correlation of two thumbnails that are worth comparing. Different glyphs often pass the first."""
 _FEW_FEATURES = 40
@@ -71,6 +73,16 @@ def by_thumbnails(pool: Pool, numbers: Array) -> Array:
     tints = pool.column(THUMBNAILS, "tints")[numbers]
     first, second = algorithms.copies.joins.alike_thumbnails(cells.reshape(len(cells), -1), tints, sides, least)
     return algorithms.copies.joins.pair_keys(numbers[first], numbers[second])
+
+
+def in_clusters(clusters: Sequence[Sequence[int]], twins: Mapping[int, Sequence[int]]) -> tuple[Array, Array]:
+    """As `by_features`: no sure pair, and each image with the next few of its cluster as doubtful ones."""
+    first_of = {twin: first for first, same in twins.items() for twin in same}
+    rows = [np.array(list(dict.fromkeys(first_of.get(at, at) for at in cluster))) for cluster in clusters]
+    steps = ((row, step) for row in rows for step in range(1, min(len(row), _CLUSTER_PARTNERS + 1)))
+    none = np.empty(0, np.int64)
+    pairs = [algorithms.copies.joins.pair_keys(row[:-step], row[step:]) for row, step in steps]
+    return none, np.unique(np.concatenate([none, *pairs]))
 
 
 def _owners(pool: Pool) -> Iterator[Array]:

@@ -1,7 +1,7 @@
 """Groups of copies in one collection, or of one collection's images in another."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -60,12 +60,14 @@ def find_duplicates(
     keepers: Collection[bytes | str] = (),
     *,
     by_content: bool = False,
+    among: Sequence[Sequence[ImageId]] | None = None,
 ) -> Duplicates:
     """`keepers` are the content digests or absolute paths that a person chose. They lead, and are never spare.
 
     With `by_content`, a copy is spare if its content is covered, even if the file itself cannot go.
+    With `among`, images are compared only within each of these clusters.
     """
-    wishes = Wishes(keepers, tuple(map(_real_folder, prefer)))
+    wishes = Wishes(keepers, tuple(map(real_folder, prefer)))
     dismissals = Dismissals(dismissed_digests(index, against))
     indexes = [index] if against is None else [against, index]
     has_features = any(each.ready(_Needs()).method.layouts for each in indexes)
@@ -82,22 +84,24 @@ def find_duplicates(
     def standing(number: int) -> Standing:
         return standing_of(pool.locate(number)[0].source, ids[number], digests[number].tobytes(), rules, wishes)
 
-    numbers, twins = distinct(pool, _first_pages(ids), digests, standing)
+    clusters = [[pool.sides[0].snapshot.position(id) for id in cluster] for cluster in among or ()]
+    wanted = _first_pages(ids) if among is None else np.unique(np.concatenate(clusters))
+    numbers, twins = distinct(pool, wanted, digests, standing)
     # Larger images first, as they hold the features of their crops and reduced copies.
     numbers = numbers[np.lexsort((numbers, -pixels[numbers], numbers >= pool.first_own))]
     pairs = candidates.by_thumbnails(pool, numbers)
     if has_features:
-        sure, doubtful = candidates.by_features(pool, numbers)
+        sure, doubtful = candidates.in_clusters(clusters, twins) if among else candidates.by_features(pool, numbers)
         pairs = without_forms(pool, confirmed(pool, np.r_[pairs, sure], doubtful))
     stars = with_twins(pool, find_stars(pool, pairs, pixels, standing, dismissals), twins, digests, dismissals)
     if similar and has_features:
-        add_similar(pool, stars, numbers, digests, dismissals)
+        add_similar(pool, stars, numbers, digests, dismissals, standing)
     rules.look_again()
     groups = _groups(pool, stars, standing, rules)
     return Duplicates(groups) if by_content else rules.rechecked(groups)
 
 
-def _real_folder(folder: PathLike) -> str:
+def real_folder(folder: PathLike) -> str:
     path = os.path.realpath(os.path.expanduser(folder))
     if not os.path.isdir(path):
         raise InputError(f"no such folder to prefer: {os.fspath(folder)}")

@@ -1,5 +1,6 @@
 """Other shots of one scene, and other documents on one form. They are no copies, and never spare."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -14,7 +15,7 @@ from lookalike.methods.photos.verification import Verified
 from lookalike.tasks.copies.grouping import Finding, Stars
 from lookalike.tasks.copies.pool import Member, Pool
 from lookalike.tasks.copies.results import SIMILAR
-from lookalike.tasks.copies.standing import Dismissals
+from lookalike.tasks.copies.standing import Dismissals, Standing
 from lookalike.tasks.copies.verdict import Verdict
 
 _HITS = 24
@@ -30,8 +31,15 @@ _CHUNK = 16
 _REASON = "It is not a copy of {}, but another picture that overlaps with it."
 
 
-def add_similar(pool: Pool, stars: Stars, numbers: Array, digests: Array, dismissals: Dismissals) -> None:
-    """Each image that is no copy joins the largest, and then the sharpest, such image that it overlaps."""
+def add_similar(
+    pool: Pool,
+    stars: Stars,
+    numbers: Array,
+    digests: Array,
+    dismissals: Dismissals,
+    standing: Callable[[int], Standing],
+) -> None:
+    """Each image that is no copy joins the chosen, the largest, or else the sharpest such image that it overlaps."""
     copies = {number for found in stars.values() for number in found}
     free = {number for number in numbers.tolist() if number not in copies}
     queries = StoredQueries(pool.sides[-1].snapshot, sorted(at - pool.first_own for at in free if at >= pool.first_own))
@@ -47,10 +55,10 @@ def add_similar(pool: Pool, stars: Stars, numbers: Array, digests: Array, dismis
     }
     pixels = pool.column(SUMMARY, "size").prod(axis=1, dtype=float)
 
-    def place_of(number: int) -> tuple[bool, float, float, int]:
+    def place_of(number: int) -> tuple[bool, bool, float, float, int]:
         best = max((sharpness[at] for at in shots.get(number, ()) if pixels[at] == pixels[number]), default=0)
         share = 1 if sharpness[number] >= _AS_SHARP * best else sharpness[number] / best
-        return number >= pool.first_own, -pixels[number], -share, number
+        return number >= pool.first_own, not standing(number).is_chosen, -pixels[number], -share, number
 
     place = {number: place_of(number) for number in sharpness}
 

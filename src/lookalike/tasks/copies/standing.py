@@ -37,6 +37,9 @@ class Dismissals:
     def __bool__(self) -> bool:
         return bool(self._from)
 
+    def bear_on(self, digest: bytes) -> bool:
+        return digest in self._from
+
     def part(self, first: bytes, second: bytes) -> bool:
         """Two images that were each dismissed from a third do not come back as copies of each other."""
         own, other = self._from.get(first, set()), self._from.get(second, set())
