@@ -5,35 +5,11 @@ import shutil
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import lookalike
 from tests.drawings import character
 from tests.sample_photos import AWKWARD_NAMES
-
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium on PATH")
-expect.set_options(timeout=60_000)  # A first run compiles kernels.
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu", *QUIET])
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script's error, a dialog from a file's name, or a request to another host."""
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
-    page.set_default_timeout(60_000)
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-    page.on("request", lambda request: "http://127.0.0.1:" in request.url or faults.append(request.url))
-    yield page
-    page.close()
-    assert not faults
 
 
 def drag(page, selector, *shares):
@@ -108,24 +84,6 @@ def test_draw_a_character_and_turn_pages(page, serve):
     assert int(page.locator("#results .name").first.inner_text()[1:]) % 4 == 1
     page.click("nav [href='#judge']")
     expect(page.locator("#error")).to_contain_text("--votes")
-
-
-def test_dismiss_a_copy_and_export(page, serve, photos):
-    page.goto(serve(photos).page_url + "#duplicates")
-    small = page.locator("#groups .card", has_text="small.jpg")
-    expect(small).to_contain_text("200×200")
-
-    def exported():
-        with page.expect_download() as download:
-            page.click("#export-duplicates")
-        return download.value.path().read_text()
-
-    small.get_by_role("button").click()
-    expect(small).to_contain_text("Undo")
-    assert "small.jpg" not in exported()
-    small.get_by_role("button").click()
-    expect(small).to_contain_text("Not a duplicate")
-    assert "small.jpg" in exported()
 
 
 def test_judge_by_click_and_key(page, serve, photos):

@@ -1,7 +1,7 @@
 """The application: the page, its files and the API, behind the guard."""
 
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -19,12 +19,11 @@ from lookalike.errors import InputError, LookalikeError, UsageError
 from lookalike.limits import MAX_UPLOAD_BYTES
 from lookalike.methods.registry import MethodLike, method_named
 from lookalike.reports.templating import environment
-from lookalike.reports.thumbnails import Thumbnails
 from lookalike.sources.readers.registry import IMAGE_SUFFIXES
 from lookalike.sources.source import PathLike
 from lookalike.web.guard import Guard
 from lookalike.web.messages import answer
-from lookalike.web.routes import duplicates, images, judge, search
+from lookalike.web.routes import duplicates, images, judge, review, search, viewing
 from lookalike.web.site import Site
 
 _MEDIA_TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
@@ -48,25 +47,33 @@ async def _as_error(request: Request, error: Exception) -> Response:
 
 
 def create_app(
-    collection: Collection, method: MethodLike = "auto", *, votes: PathLike | None = None, token: str | None = None
+    collection: Collection,
+    method: MethodLike = "auto",
+    *,
+    votes: PathLike | None = None,
+    token: str | None = None,
+    prefer: Sequence[PathLike] = (),
+    allow_moving: bool = False,
 ) -> FastAPI:
-    """Indexing starts with the application and goes on behind it, so that the page can show its progress."""
-    site = Site(collection, method_named(method), votes)
+    """Indexing starts with the application and goes on behind it, so that the page can show its progress.
+
+    An application cannot know who can reach it, so it moves files only with `allow_moving`.
+    """
+    site = Site(collection, method_named(method), votes, prefer, allow_moving)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         threading.Thread(target=site.prepare, name="lookalike-indexing", daemon=True).start()
         yield
-        site.is_closed = True
+        site.close()
 
     # The framework's own pages of documentation load scripts from the network.
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.site = site
-    app.state.thumbnails = Thumbnails()
     app.add_middleware(Guard, token=token)
     for kind in (LookalikeError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _as_error)
-    for routes in (images, search, duplicates, judge):
+    for routes in (images, viewing, search, duplicates, review, judge):
         app.include_router(routes.router, prefix="/api")
     app.mount("/static", _OwnFiles(packages=[("lookalike.web", "static"), ("lookalike.reports", "static")]))
     template = environment(PackageLoader("lookalike.web")).get_template("page.html")

@@ -43,7 +43,7 @@ class Call:
 
     def __init__(self, request: Request, upload: bytes) -> None:
         self.site: Site = request.app.state.site
-        self.headers = request.headers
+        self.request = request
         self._upload = upload
         # The framework would replace the bytes of a file's name that are not UTF-8.
         query = request.scope["query_string"].decode("utf-8", "surrogateescape")
@@ -51,11 +51,14 @@ class Call:
 
     def id(self, name: str) -> ImageId:
         """As given. Only the catalogue turns an id into a picture."""
+        return self.ids(name)[-1]
+
+    def ids(self, name: str) -> list[ImageId]:
         if name not in self._arguments:
             raise UsageError(f"give `{name}`, the id of an image")
-        text = self._arguments[name][-1]
         has_rows = not self.site.collection.source.has_files
-        return int(text) if has_rows and text.isdecimal() and len(text) <= _MAX_DIGITS else text
+        texts = self._arguments[name]
+        return [int(text) if has_rows and text.isdecimal() and len(text) <= _MAX_DIGITS else text for text in texts]
 
     def all(self, name: str) -> list[str]:
         """Of an argument that may be repeated."""

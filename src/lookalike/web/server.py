@@ -2,6 +2,7 @@
 
 import secrets
 import socket
+from collections.abc import Sequence
 from urllib.parse import urlencode
 
 import uvicorn
@@ -38,7 +39,10 @@ def _listening(host: str, port: int) -> socket.socket:
 
 
 class Server:
-    """Holds its port from the start, so `url` can be opened before `run`. Port 0 takes any free one."""
+    """Holds its port from the start, so `url` can be opened before `run`. Port 0 takes any free one.
+
+    On any `host` but loopback, the page moves files only with `allow_moving`.
+    """
 
     def __init__(
         self,
@@ -49,9 +53,12 @@ class Server:
         port: int = 8000,
         votes: PathLike | None = None,
         token: str | None = None,
+        prefer: Sequence[PathLike] = (),
+        allow_moving: bool = False,
     ) -> None:
         token = token_for(host, token)
-        app = create_app(collection, method, votes=votes, token=token)
+        allow_moving = allow_moving or is_loopback(host)
+        app = create_app(collection, method, votes=votes, token=token, prefer=prefer, allow_moving=allow_moving)
         self._listener = _listening(host, port)
         name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{self._listener.getsockname()[1]}/"

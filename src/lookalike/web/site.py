@@ -2,9 +2,11 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from lookalike import threads
 from lookalike.api.collection import Collection
@@ -14,31 +16,41 @@ from lookalike.errors import LookalikeError, StoreError
 from lookalike.methods.base import Method
 from lookalike.methods.registry import method_named
 from lookalike.progress import watch_progress
+from lookalike.reports.parts import Parts
+from lookalike.reports.thumbnails import Thumbnails
 from lookalike.sources.source import PathLike
-from lookalike.tasks.copies.files import FileRules
+from lookalike.tasks.copies.find import real_folder
 from lookalike.tasks.judgements.asking import Judging
+from lookalike.tasks.review.review import Review
+from lookalike.web.desk import Desk
 from lookalike.web.paper import glyph_paper
 
-if TYPE_CHECKING:
-    from lookalike.tasks.copies.results import Duplicates
-
 _NAMED_SKIPS = 100
+_ROWS_STAY = "These images are rows of a stack, not files, so none can be set aside."
+_MOVING_IS_OFF = (
+    "Files cannot be moved from this page, because other computers may be able to reach the server. "
+    "To allow it, start `lookalike serve` with --allow-moving, or give `create_app` allow_moving=True."
+)
 
 
 class Site:
-    """`method` answers the searches that name none."""
+    """`method` answers the searches that name none. There is a desk for groups with similar shots, and one without."""
 
-    def __init__(self, collection: Collection, method: Method, votes: PathLike | None) -> None:
+    def __init__(
+        self, collection: Collection, method: Method, votes: PathLike | None, prefer: Sequence[PathLike], may_move: bool
+    ) -> None:
         self.collection, self.method = collection, method
         self.name = collection.name
         # Each decode may take hundreds of megabytes, and the server has many more threads than cores.
         self.decoding = threading.Semaphore(2 * threads.cores())
+        self.thumbnails, self.parts = Thumbnails(), Parts()
+        self.why_not_move = _ROWS_STAY if not collection.source.has_files else None if may_move else _MOVING_IS_OFF
+        self._index_has_moved_images = False
+        review = partial(Review, collection.engine, prefer=list(map(real_folder, prefer)))
+        self.desks = {similar: Desk(partial(review, similar), self.working) for similar in (False, True)}
         self.is_closed = False
         self._facts: dict[str, Any] = {"ready": False, "error": None}
         self._stages: dict[object, dict[str, Any]] = {}
-        self._groups: dict[bool, Duplicates] = {}
-        self._stale_groups: set[bool] = set()
-        self._groups_lock = threading.Lock()
         self._judging: Judging | StoreError
         try:
             self._judging = judging(collection, votes)
@@ -52,7 +64,25 @@ class Site:
         """A fault of the default file of votes stops the judging alone."""
         if isinstance(self._judging, StoreError):
             raise self._judging.with_traceback(None)
+        self.without_moved()
         return self._judging
+
+    def note_moves(self, review: Review) -> None:
+        moved = review.moved_since_scan()
+        self._index_has_moved_images = moved > 0
+        if self._facts["ready"]:
+            self._facts = self._facts | {"images": len(self.collection) - moved}
+
+    def without_moved(self) -> Collection:
+        """The index follows moves only when a task needs that, so a review never waits for it."""
+        if self._index_has_moved_images:
+            self._update_index()
+        return self.collection
+
+    def close(self) -> None:
+        self.is_closed = True
+        for desk in self.desks.values():
+            desk.close()
 
     def method_for(self, name: str | None) -> Method:
         return self.method if name in (None, self.method.label) else method_named(str(name))
@@ -90,9 +120,14 @@ class Site:
                 logging.getLogger("lookalike").error("Cannot index: %s", error, exc_info=is_bug)
 
     def update(self) -> None:
+        self._update_index()
+        for desk in self.desks.values():
+            desk.outdate()
+
+    def _update_index(self) -> None:
         with self.working():
             self.collection.update(self.method)
-        self.outdate_groups()
+        self._index_has_moved_images = False
         self._describe()
 
     def _describe(self) -> None:
@@ -105,16 +140,15 @@ class Site:
             "skipped": info["skipped"][:_NAMED_SKIPS],
             "other_media": describe_other_media(info["other_media"]),
             "paper": glyph_paper(self.collection),
+            "roots": _short_names(self.collection.source.roots),
         }
 
-    def outdate_groups(self) -> None:
-        self._stale_groups = {False, True}
 
-    def groups(self, similar: bool, *, fresh: bool) -> "Duplicates":
-        """Unless `fresh`, the list stays as it was, so that a dismissal does not shift the pages that follow."""
-        with self._groups_lock, self.working():
-            if similar not in self._groups or (fresh and similar in self._stale_groups):
-                self._stale_groups.discard(similar)
-                self._groups.pop(similar, None)
-                self._groups[similar] = self.collection.duplicates(similar=similar)
-            return FileRules(self.collection.source).rechecked(self._groups[similar])
+def _short_names(roots: Sequence[Path]) -> list[dict[str, str]]:
+    """Where ids are absolute paths: each folder, the longest first, with as much of its end as tells them apart."""
+    folders = {root.parent if root.is_file() else root for root in roots} if len(roots) > 1 else set()
+    depth = 1
+    while len({folder.parts[-depth:] for folder in folders}) < len(folders):
+        depth += 1
+    named = {folder.as_posix(): Path(*folder.parts[-depth:]).as_posix() for folder in folders}
+    return [{"path": path, "name": named[path]} for path in sorted(named, key=len, reverse=True)]

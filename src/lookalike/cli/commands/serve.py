@@ -19,6 +19,10 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--votes", metavar="FILE", help="keep the votes in this CSV file (default: with your other decisions)"
     )
+    moving_help = "let the page set files aside even though --host opens it to other computers"
+    parser.add_argument("--allow-moving", action="store_true", help=moving_help)
+    prefer_help = "among equal files, keep the one in this folder; may be repeated"
+    parser.add_argument("--prefer", metavar="FOLDER", action="append", default=[], help=prefer_help)
     parser.add_argument("--open", action="store_true", help="open the page in your browser")
     shared.add_index(parser)
     shared.add_method(parser, "auto")
@@ -29,7 +33,16 @@ def run(options: Namespace) -> None:
 
     method = method_named(options.method, **shared.parameters(options))
     collection = shared.open_collection(options, options.collection)
-    server = Server(collection, method, host=options.host, port=options.port, votes=options.votes, token=options.token)
+    server = Server(
+        collection,
+        method,
+        host=options.host,
+        port=options.port,
+        votes=options.votes,
+        token=options.token,
+        prefer=options.prefer,
+        allow_moving=options.allow_moving,
+    )
     print(server.url, flush=True)
     say("Open that address in a browser. Ctrl-C stops the server.")
     if options.open:

@@ -49,7 +49,7 @@ def set_spare_aside(review: Review, name: str) -> Tidied:
 def _spare(review: Review) -> tuple[plan.Plan, Tidied, str]:
     review.recheck_all()
     planned = plan.of_spare_copies(review.duplicates(), keeping.chosen_paths(review.index))
-    preview = moving.preview(review.index.source, planned, None)
+    preview = moving.preview(review.index.source, planned, review.rules)
     shown = {file.id for file in preview.files}
     moves = [move for move in planned.moves if move.file.id in shown]
     name = content_digest(ascii([(move.path, move.file.digest, move.keeper.id) for move in moves]).encode())

@@ -33,11 +33,11 @@ class Review:
         self.decisions = read_decisions(index)
         self._changed_at: dict[int, int] = {}
         self._keys: dict[ImageId, set[int]] = defaultdict(set)
-        self._rules, self._dismissals = FileRules(index.source), Dismissals(self.decisions.dismissed)
+        self.rules, self._dismissals = FileRules(index.source), Dismissals(self.decisions.dismissed)
 
     def find(self) -> None:
         """Find all copies in the collection as the index has it."""
-        self._rules = FileRules(self.index.source)
+        self.rules = FileRules(self.index.source)
         self._read_decisions(afresh=True)
         if self.moved_since_scan():
             self._update_index()
@@ -78,7 +78,7 @@ class Review:
 
     def recheck_all(self) -> None:
         """As `recheck`, and look for new links, sidecars and runs too."""
-        self._rules = FileRules(self.index.source)
+        self.rules = FileRules(self.index.source)
         self.decisions = self.decisions._replace(journals=None)
         self.follow_decisions()
         self.recheck(list(self.entries))
@@ -145,7 +145,7 @@ class Review:
 
     def _put(self, key: int, found: Group | None) -> None:
         old, decisions = self.entries.get(key), self.decisions
-        new = found and entry_of(found, self._rules, self._dismissals, decisions.held, found.keep in decisions.chosen)
+        new = found and entry_of(found, self.rules, self._dismissals, decisions.held, found.keep in decisions.chosen)
         if new == old:
             return
         self.version += 1

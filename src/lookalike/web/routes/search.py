@@ -16,7 +16,7 @@ def search(call: Received, k: Count = 10, method: str | None = None, region: str
     site = call.site
     chosen, query = site.method_for(method), call.query(region)
     with site.working():
-        hits = site.collection.search(query, k, chosen, within=call.all("within"))
+        hits = site.without_moved().search(query, k, chosen, within=call.all("within"))
     found = [hit.to_json() for hit in hits]
     return answer({"method": hits.method, "lower_is_better": chosen.lower_is_better, "hits": found})
 

@@ -10,11 +10,24 @@ function spelled(text, prefix, otherwise) {
   return Array.from(String(text), spell).join("");
 }
 
-export const nameOf = (id) => (typeof id === "number" ? `#${id}` : spelled(id, "\\x", String));
+let roots = [];
 
+/** The ids of a collection of several folders are absolute paths. They are shown from each folder's short name. */
+export function nameRoots(named) {
+  roots = named;
+}
+
+/** An id, or a sentence that holds ids, for a person to read. */
+export function nameOf(id) {
+  if (typeof id === "number") return `#${id}`;
+  return spelled(roots.reduce((text, { path, name }) => text.replaceAll(`${path}/`, () => `${name}/`), id), "\\x", String);
+}
+
+/** The values of a list are joined by commas, and those of a set repeat the argument. */
 export function address(path, values = {}) {
   const given = Object.entries({ ...values, token }).filter(([, value]) => value !== null && value !== undefined);
-  return `api/${path}?${given.map(([name, value]) => `${name}=${spelled(value, "%", encodeURIComponent)}`).join("&")}`;
+  const pairs = given.flatMap(([name, value]) => (value instanceof Set ? [...value] : [value]).map((each) => [name, each]));
+  return `api/${path}?${pairs.map(([name, value]) => `${name}=${spelled(value, "%", encodeURIComponent)}`).join("&")}`;
 }
 
 export async function send(method, path, values, options = {}) {

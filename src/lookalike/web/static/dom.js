@@ -12,6 +12,27 @@ export function element(tag, properties = {}, ...children) {
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+export function weight(bytes) {
+  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
+  return bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB` : `${Math.ceil(bytes / 1e3)} kB`;
+}
+
+export const dated = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" });
+
+/** An id's readable name, split at its last slash. */
+export function partsOf(id) {
+  const whole = nameOf(id);
+  const slash = whole.lastIndexOf("/");
+  return { folder: whole.slice(0, Math.max(0, slash)), name: whole.slice(slash + 1) };
+}
+
+/** The key that was pressed, with letters in lower case. Null if it is meant for the browser or for a field. */
+export function shortcut(event) {
+  const isOther = event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, input:not([type=checkbox])");
+  if (isOther || !event.key) return null;
+  return event.key.length === 1 ? event.key.toLowerCase() : event.key;
+}
+
 export function showError(error) {
   if (error.name === "AbortError") return;
   $("#error span").textContent = error.message;
@@ -35,17 +56,20 @@ export function outdatePictures() {
   rescans += 1;
 }
 
-/** An image of the collection with its name. With `onclick`, its picture is a button. */
-export function card(id, { badge = "", lines = [], isLead = false, side = 256, outline, title, onclick } = {}) {
+export const pictureAddress = (id, values, path = "thumbnail") => address(path, { id, rescans, ...values });
+
+/** An image of the collection with its name, or else the picture at `source`. With `onclick`, it is a button. */
+export function card(id, { name, source, badge = "", lines = [], isLead = false, side = 256, outline, title, onclick } = {}) {
   const figure = $("#card").content.firstElementChild.cloneNode(true);
   const [frame, image] = [figure.querySelector(".frame"), figure.querySelector("img")];
   figure.classList.toggle("lead", isLead);
-  figure.querySelector(".name").textContent = image.alt = nameOf(id);
+  image.alt = nameOf(id);
+  figure.querySelector(".name").textContent = name ?? nameOf(id);
   figure.querySelector(".badge").textContent = badge;
   figure.querySelector("figcaption").append(...lines.map((line) => element("small", {}, line)));
   image.draggable = false;
   image.onerror = () => image.replaceWith(element("span", { className: "muted" }, "no picture"));
-  image.src = address("thumbnail", { id, side, rescans, outline: outline?.flat().map(Math.round) });
+  image.src = source ?? pictureAddress(id, { side, outline: outline?.flat().map(Math.round) });
   if (onclick) frame.replaceWith(element("button", { className: "frame", title, onclick }, ...frame.childNodes));
   return figure;
 }

@@ -1,63 +1,121 @@
-// The Duplicates tab: groups of copies, each led by the image to keep.
+// The Duplicates tab: the totals, the action for all that is spare, and the choice of what to list.
 
-import { address, get, latestOnly, post } from "./api.js";
-import { $, card, counted, element } from "./dom.js";
+import { address, nameOf } from "./api.js";
+import "./decided.js";
+import { $, counted, element, shortcut, weight } from "./dom.js";
+import "./groups.js";
+import { keysLeft, listsGroups, moveSpare, onChange, planSpare, refresh, setFilter, state, undo } from "./review.js";
 
-const nextSignal = latestOnly();
+// Decisions may also come from the command line or another tab.
+const POLL_MILLISECONDS = 2000;
+const NOTHING = { review: "Nothing is left to review.", spare: "No file is spare.", all: "" };
+const notices = [$("#notice"), $("#comparison-notice")];
+let drawnOverview = null;
 
-function weight(bytes) {
-  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
-  return bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB` : `${Math.ceil(bytes / 1e3)} kB`;
+function drawTotals({ totals, why_not_move }) {
+  $("#spare-total").textContent = totals.spare ? `${counted(totals.spare, "spare file")}, ${weight(totals.spare_bytes)}` : "No spare files";
+  $("#spare-remark").textContent = totals.spare ? "These can go with nothing lost." : "No file can go without a look from you.";
+  $("#move-spare").hidden = !totals.spare;
+  $("#move-spare").disabled = Boolean(why_not_move);
+  $("#review-total").textContent = totals.review ? `${counted(totals.review, "image")} to review, ${weight(totals.review_bytes)}` : "Nothing to review";
+  $("#review-remark").textContent = totals.review
+    ? "Each has something of its own, so it stays unless you set it aside."
+    : "No crops, edits or other variants wait for a decision.";
+  $("#why-not-move").hidden = !why_not_move;
+  $("#why-not-move").textContent = why_not_move;
+  $("#duplicates").classList.toggle("cannot-move", Boolean(why_not_move));
+  const counts = { review: totals.review_groups, spare: totals.spare_groups, all: totals.groups, aside: totals.aside, dismissed: totals.dismissed };
+  for (const button of $("#lists").children) button.lastElementChild.textContent = counts[button.value].toLocaleString("en");
 }
 
-const dimensions = ({ width, height, bytes }) => `${width}×${height}${bytes ? `, ${weight(bytes)}` : ""}`;
+function drawOptions(select, counts, all, label) {
+  const chosen = state.filter[select.id];
+  const entries = Object.entries({ ...(chosen && { [chosen]: 0 }), ...counts });
+  const options = entries.map(([value, count]) => element("option", { value }, `${label(value)} (${count.toLocaleString("en")})`));
+  select.replaceChildren(element("option", { value: "" }, all), ...options);
+  select.value = chosen;
+}
 
-function copyCard(group, copy) {
-  const verdict = `${copy.is_spare ? "Spare" : "Stays"}: ${copy.reason}`;
-  const figure = card(copy.id, { badge: copy.kind, lines: [dimensions(copy), verdict] });
-  const button = element("button", {}, "Not a duplicate");
-  button.onclick = async () => {
-    const { dismissed } = await post("dismiss", { keep: group.keep, copy: copy.id, undo: figure.matches(".dismissed") });
-    figure.classList.toggle("dismissed", dismissed);
-    button.textContent = dismissed ? "Dismissed. Undo" : "Not a duplicate";
+function summary({ overview, failure }) {
+  if (!overview) return failure ? "The search for copies failed." : "Looking for copies…";
+  const { groups } = overview.totals;
+  return groups ? `${counted(groups, "group")}, those that take the most space first.` : "No duplicates: every image is the only one of its kind.";
+}
+
+function drawListEnd() {
+  const { overview, failure, filter, groups } = state;
+  const left = keysLeft().length;
+  const isEmpty = overview && listsGroups() && !groups.size && !left;
+  const nothing = filter.kind || filter.folder ? "No group passes these filters." : NOTHING[filter.list];
+  $("#list-end span").textContent = failure?.message ?? (isEmpty ? nothing : "");
+  $("#more-groups").hidden = !left && !failure;
+  $("#more-groups").textContent = failure ? "Try again" : `Show more groups (${left.toLocaleString("en")} left)`;
+}
+
+function draw() {
+  const { overview, filter } = state;
+  $("#duplicates-summary").textContent = summary(state);
+  $("#export-duplicates").href = address("duplicates.csv", { similar: filter.similar });
+  $("#export-duplicates").hidden = !overview?.totals.groups;
+  for (const button of $("#lists").children) button.ariaPressed = String(button.value === filter.list);
+  $("#filters").hidden = !listsGroups();
+  $("#keys").hidden = !state.groups.size;
+  for (const notice of notices) {
+    notice.hidden = !state.notice;
+    notice.firstElementChild.textContent = state.notice;
+    notice.lastElementChild.hidden = !state.history.length;
+  }
+  drawListEnd();
+  if (!overview || overview === drawnOverview) return;
+  drawnOverview = overview;
+  $("#totals").hidden = $("#choices").hidden = false;
+  drawTotals(overview);
+  drawOptions($("#kind"), overview.kinds, "any", String);
+  drawOptions($("#folder"), overview.folders, "any", (folder) => nameOf(`${folder}/`).slice(0, -1));
+}
+
+async function whileDisabled(button, work) {
+  button.disabled = true;
+  try {
+    return await work();
+  } finally {
+    button.disabled = false;
+  }
+}
+
+async function confirmMove() {
+  const plan = await whileDisabled($("#move-spare"), planSpare);
+  if (!plan.count) return;
+  const lines = plan.files.map(({ id, keep }) => `${nameOf(id)} (${nameOf(keep)} stays)`);
+  if (plan.count > lines.length) lines.push(`and ${counted(plan.count - lines.length, "more file")}, which the exported list has`);
+  $("#confirmation-title").textContent = `Set aside ${counted(plan.count, "spare file")} of ${weight(plan.bytes)}?`;
+  $("#holding-folders").replaceChildren(...plan.folders.map((folder) => element("li", {}, folder)));
+  $("#planned").replaceChildren(...lines.map((line) => element("li", {}, line)));
+  $("#confirm-move").textContent = `Set aside ${counted(plan.count, "file")}`;
+  $("#confirm-move").onclick = () => {
+    $("#confirmation").close();
+    return whileDisabled($("#move-spare"), () => moveSpare(plan));
   };
-  figure.querySelector("figcaption").append(button);
-  return figure;
+  $("#confirmation").showModal();
 }
 
-function groupPanel(group) {
-  const keep = card(group.keep, { badge: "keep", lines: [dimensions(group)], isLead: true });
-  const strip = element("div", { className: "strip" }, keep, ...group.copies.map((copy) => copyCard(group, copy)));
-  const panel = element("section", { className: "panel" }, strip);
-  const hidden = group.total - group.copies.length;
-  if (hidden) panel.append(element("p", { className: "muted" }, `${counted(hidden, "more image")}: see the exported list.`));
-  return panel;
+async function poll() {
+  if (state.overview && !document.hidden && $("#duplicates").checkVisibility()) await refresh();
+  setTimeout(poll, POLL_MILLISECONDS);
 }
 
-async function showMore() {
-  const similar = $("#similar").checked;
-  $("#more-groups").hidden = true;
-  $("#export-duplicates").href = address("duplicates.csv", { similar });
-  const start = $("#groups").children.length;
-  const { total, spare, spare_bytes, groups } = await get("duplicates", { similar, start }, { signal: nextSignal() });
-  $("#groups").append(...groups.map(groupPanel));
-  $("#more-groups").hidden = start + groups.length >= total;
-  $("#export-duplicates").hidden = !total;
-  $("#duplicates-summary").textContent = total
-    ? `${counted(total, "group")}, each led by the best image to keep. ` +
-      `${counted(spare, "spare file")} can go with nothing lost, which frees ${weight(spare_bytes)}.`
-    : "No duplicates: every image is the only one of its kind.";
-}
+export const load = refresh;
 
-export async function load() {
-  $("#groups").replaceChildren();
-  $("#export-duplicates").hidden = true;
-  $("#duplicates-summary").textContent = "Looking for copies…";
-  await showMore().catch((error) => {
-    if (error.name !== "AbortError") $("#duplicates-summary").textContent = "The search for copies failed.";
-    throw error;
-  });
-}
-
-$("#similar").onchange = load;
-$("#more-groups").onclick = showMore;
+onChange(draw);
+$("#similar").checked = false;
+$("#similar").onchange = ({ target }) => setFilter({ similar: target.checked, list: null, kind: "" });
+for (const button of $("#lists").children) button.onclick = () => setFilter({ list: button.value });
+for (const select of [$("#kind"), $("#folder")]) select.onchange = () => setFilter({ [select.id]: select.value });
+for (const notice of notices) notice.lastElementChild.onclick = undo;
+$("#move-spare").onclick = confirmMove;
+$("#cancel-move").onclick = () => $("#confirmation").close();
+addEventListener("keydown", (event) => {
+  if (shortcut(event) === "u" && !event.repeat && $("#duplicates").checkVisibility() && !$("dialog[open]")) undo();
+});
+draw();
+poll();

@@ -1,7 +1,7 @@
 // The Judge tab: votes on pairs, and the order that they give.
 
 import { address, get, post } from "./api.js";
-import { $, card, clearError, counted } from "./dom.js";
+import { $, card, clearError, counted, shortcut } from "./dom.js";
 
 const SHOWN_RANKS = 120;
 const KEYS = { ArrowLeft: "left", ArrowRight: "right", t: "tie", s: "skip", u: "undo" };
@@ -92,9 +92,8 @@ $("#judge-name").onchange = ({ target }) => {
   target.blur();
 };
 addEventListener("keydown", (event) => {
-  const button = KEYS[event.key] ?? KEYS[event.key?.toLowerCase()];
-  const isOther = event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input");
-  if (!button || isOther || !$("#ballot").checkVisibility()) return;
+  const button = KEYS[shortcut(event)];
+  if (!button || event.repeat || !$("#ballot").checkVisibility()) return;
   event.preventDefault();
   $(`#${button}`).click();
 });

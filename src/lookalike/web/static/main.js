@@ -1,6 +1,6 @@
 // The frame of the page: tabs, the state of the index, and errors.
 
-import { get, nameOf, post } from "./api.js";
+import { get, nameOf, nameRoots, post } from "./api.js";
 import { $, clearError, counted, element, outdatePictures, showError } from "./dom.js";
 import * as duplicates from "./duplicates.js";
 import * as judge from "./judge.js";
@@ -43,6 +43,7 @@ function showCollection(fresh) {
   status = fresh;
   if (status.error) showError(new Error(`Cannot index: ${status.error}. Put that right, then press Rescan.`));
   if (!status.ready) return;
+  nameRoots(status.roots);
   $("#image-count").textContent = counted(status.images, "image");
   $("#empty").hidden = status.images > 0;
   $("#skipped").hidden = !status.skipped_count;
