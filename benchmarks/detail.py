@@ -1,6 +1,7 @@
 """Full detail: `search` and `spot` for prints, stamps and regions on pages, and what that costs."""
 
 import time
+from itertools import product
 
 import cv2
 import numpy as np
@@ -8,8 +9,8 @@ from PIL import Image, ImageFilter
 
 import lookalike
 from benchmarks.harness import DATA, Row, costs, seconds
-from benchmarks.photo_sets import OASIS, VIEWS, linked
-from benchmarks.printed_pages import KINDS, LETTERS, pasted, write_pages
+from benchmarks.photo_sets import CALTECH, OASIS, VIEWS, linked
+from benchmarks.printed_pages import KINDS, LETTERS, Print, pasted, write_pages
 from lookalike.methods.photos.photos import Photos
 
 REDUCED = "At 640 pixels"
@@ -93,6 +94,31 @@ def stamps_and_strips(scratch):
     yield found_first("a panel in four strips of 500×8,000", lookalike.Collection(scratch / "strips"), panels)
 
 
+def places_found(measure, collection, prints, goal=""):
+    """A print with n places gets n hits."""
+    found = []
+    for each in prints:
+        hits = collection.spot(each.picture, k=len(each.places))
+        found += [any(hit.id == page and overlap(hit.box, box) >= 0.5 for hit in hits) for page, box in each.places]
+    return Row(measure, f"{np.mean(found):.1%}", goal=goal)
+
+
+def spots(scratch):
+    prints = write_pages(scratch / "repeated", 14, 45, 4, seed=1)
+    pages = lookalike.Collection(scratch / "repeated")
+    yield places_found("`spot`: the places of 45 prints, four of each on 14 pages", pages, prints, "90%")
+    random, logos = np.random.default_rng(2), [Print(picture, "logo", []) for picture in CALTECH[::150]]
+    (scratch / "scenes").mkdir()
+    for number, scene in enumerate(sorted((DATA / "camera").iterdir()) * 2):
+        photo = Image.open(scene).convert("L")
+        for logo, centre in zip(random.permutation(len(logos)), product(range(500, 3300, 650), (700, 2000)), strict=False):
+            box = pasted(photo, logos[logo].picture, "grey", random.uniform(150, 300), random.uniform(-180, 180), centre)
+            logos[logo].places.append((f"{number}.jpg", box))
+        photo.save(scratch / "scenes" / f"{number}.jpg", quality=85)
+    scenes = lookalike.Collection(scratch / "scenes")
+    yield places_found("… of prints of 150 to 300 pixels at any angle, in 10-megapixel photos", scenes, [each for each in logos if each.places])
+
+
 def cost(scratch):
     folder = DATA / "washington" / "pages"
 
@@ -116,4 +142,5 @@ def cost(scratch):
 def run(scratch):
     yield from searches(scratch)
     yield from stamps_and_strips(scratch)
+    yield from spots(scratch)
     yield from cost(scratch)

@@ -45,12 +45,12 @@ def agreed(first: Array, second: Array, weights: Array, least: float) -> Iterato
             break
         if matches[6, seed] and _votes(matches, seed, votes) >= least:
             members = np.flatnonzero(votes)
-            yield _fitted(first[members], second[members])
+            yield fitted(first[members], second[members])
             matches[6, members] = 0
 
 
-def _fitted(first: Array, second: Array) -> Pose:
-    """By least squares."""
+def fitted(first: Array, second: Array) -> Pose:
+    """By least squares, from rows that start with (x, y)."""
     source, target = (points[:, 0] + 1j * points[:, 1] for points in (first, second))
     centred = source - source.mean()
     factor = complex((centred.conj() * target).sum() / (abs(centred) ** 2).sum())

@@ -18,7 +18,7 @@ from lookalike.methods.photos.verification import LEAST_INLIERS, Correspondences
 if TYPE_CHECKING:
     from lookalike.sources.picture import Picture
 
-_INLIER_WEIGHT = 2.0
+_INLIER_WEIGHT, _CHANCE_INLIERS = 4.0, 3
 """On the scale of a fusion. The fewest inliers that verify a hit thus outweigh any mere likeness."""
 _RIVALS = 2
 """Of how many places in an image the best is taken."""
@@ -56,7 +56,7 @@ class Detailed(Photos):
             fields = {
                 position: hit_fields(found) for position, found in best.items() if len(found.in_a) >= LEAST_INLIERS
             }
-            lists.append(Hits(np.array(list(best), np.int64), _INLIER_WEIGHT * inliers, fields))
+            lists.append(Hits(np.array(list(best), np.int64), _INLIER_WEIGHT * (inliers - _CHANCE_INLIERS), fields))
         return lists
 
     def correspondences(self, a: "Picture", b: "Picture") -> Correspondences:

@@ -21,15 +21,16 @@ from lookalike.methods.photos.hamming import VOCABULARY
 from lookalike.methods.photos.verification import Correspondences, outline_of
 
 if TYPE_CHECKING:
+    from lookalike.algorithms.local.geometry import Fit
     from lookalike.algorithms.local.poses import Pose
 
 _PIECE = 1 << 14
-_VISITS = 4
+_VISITS = 6
 _FARTHEST = 520.0
 """The squared distance from which a match with a code is far more often chance than true."""
 _MOST_MATCHES = 2000
 """In one image. The search for poses is quadratic in them."""
-_LEAST_SUPPORT = 1.1
+_LEAST_SUPPORT = 1.4
 """A match weighs at most 1. This is about three fair ones."""
 _SPARE_POSES = 2
 """How many more of an image's poses may fail than succeed, before the rest are given up."""
@@ -37,6 +38,9 @@ _MARGIN = 0.1
 """Around a proposed outline, as a share of the query's longer side."""
 _MOST_UNDER = 1500
 """How many of the features under an outline are matched."""
+_FEW_INLIERS, _MOST_BEND = 10, 0.6
+"""A homography can bend to a few like letters in other words. So few inliers have to fit without that, to within
+this share of the features' σ."""
 
 
 def _words(values: Array, model: Arrays, visits: int) -> Array:
@@ -139,12 +143,18 @@ class Locator:
             return None
         moved = np.c_[points.real[under], points.imag[under], sizes[under], places[under, 3] - np.angle(pose.factor)]
         fit = self._probe.fit(moved, algorithms.local.codes.decode(codes[under]))
-        if fit is None:
+        if fit is None or (len(fit.first) < _FEW_INLIERS and _bend(fit) > _MOST_BEND * np.median(sizes[under])):
             return None
         to_image = np.diag([side, side, 1]) @ pose.matrix
         matrix, in_a = to_image @ fit.matrix / [own_side, own_side, 1], fit.first * own_side
         in_b = algorithms.local.geometry.mapped(to_image, fit.second)
         return Correspondences(matrix, in_a, in_b, outline_of(matrix, self._size, in_a), False)
+
+
+def _bend(fit: "Fit") -> float:
+    """How far the inliers lie from a map that only moves, turns and scales."""
+    rigid = algorithms.local.poses.fitted(fit.first, fit.second).matrix
+    return float(np.median(np.linalg.norm(algorithms.local.geometry.mapped(rigid, fit.first) - fit.second, axis=1)))
 
 
 def _is_among(centre: Array, found: list[Correspondences]) -> bool:
