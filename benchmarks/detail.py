@@ -111,12 +111,20 @@ def spots(scratch):
     (scratch / "scenes").mkdir()
     for number, scene in enumerate(sorted((DATA / "camera").iterdir()) * 2):
         photo = Image.open(scene).convert("L")
-        for logo, centre in zip(random.permutation(len(logos)), product(range(500, 3300, 650), (700, 2000)), strict=False):
-            box = pasted(photo, logos[logo].picture, "grey", random.uniform(150, 300), random.uniform(-180, 180), centre)
+        for logo, centre in zip(
+            random.permutation(len(logos)), product(range(500, 3300, 650), (700, 2000)), strict=False
+        ):
+            box = pasted(
+                photo, logos[logo].picture, "grey", random.uniform(150, 300), random.uniform(-180, 180), centre
+            )
             logos[logo].places.append((f"{number}.jpg", box))
         photo.save(scratch / "scenes" / f"{number}.jpg", quality=85)
     scenes = lookalike.Collection(scratch / "scenes")
-    yield places_found("… of prints of 150 to 300 pixels at any angle, in 10-megapixel photos", scenes, [each for each in logos if each.places])
+    yield places_found(
+        "… of prints of 150 to 300 pixels at any angle, in 10-megapixel photos",
+        scenes,
+        [each for each in logos if each.places],
+    )
 
 
 def cost(scratch):
