@@ -2,6 +2,7 @@
 
 import time
 from itertools import product
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -26,7 +27,7 @@ def overlap(first, second):
 
 def is_right(hits, page, box):
     """The first hit is the page. If there is a box, its outline covers that, by half of their union."""
-    if not hits or not hits[0].id.endswith(page):
+    if not hits or Path(hits[0].id).name != page:
         return False
     outline = np.array(hits[0].outline or [[0, 0]])
     return box is None or overlap([*outline.min(axis=0), *np.ptp(outline, axis=0)], box) >= 0.5
@@ -59,18 +60,20 @@ def searches(scratch):
     for number, kind in enumerate(KINDS):
         yield found_first(f"… the {kind} ones", pages, cases[number :: len(KINDS)])
     mixed = lookalike.Collection([folder, linked(scratch / "photos", VIEWS)])
-    yield found_first("… all, with 500 photos among the pages", mixed, [(a, f"/{b}", c) for a, b, c in cases], "93%")
+    yield found_first("… all, with 500 photos among the pages", mixed, cases, "93%")
 
-    regions, photos = [], []
-    for number in range(28):
-        page = Image.open(folder / f"{number}.jpg")
-        photos.append((photographed(page, random), f"{number}.jpg", None))
-        for _ in range(3):
-            size = random.integers([300, 200], [900, 600])
-            corner = random.integers(200, page.size - size - 200)
-            regions.append((page.crop(np.r_[corner, corner + size].tolist()), f"{number}.jpg", (*corner, *size)))
-    yield found_first("a region of 300×200 to 900×600 pixels finds its page", pages, regions)
+    photos = [(photographed(Image.open(path), random), path.name, None) for path in sorted(folder.iterdir())]
     yield found_first("a photo of a page finds it", pages, photos)
+
+
+def regions(scratch):
+    random, cases = np.random.default_rng(3), []
+    for letter in LETTERS * 12:
+        page, size = Image.open(letter), random.integers([300, 200], [900, 600])
+        corner = random.integers(200, page.size - size - 200)
+        cases.append((page.crop(np.r_[corner, corner + size].tolist()), letter.name, (*corner, *size)))
+    letters = lookalike.Collection([LETTERS[0].parent, linked(scratch / "others", OASIS[:100])])
+    yield found_first("a region of 300×200 to 900×600 pixels finds its letter, of 7 among 100 photos", letters, cases)
 
 
 def stamps_and_strips(scratch):
@@ -149,6 +152,7 @@ def cost(scratch):
 
 def run(scratch):
     yield from searches(scratch)
+    yield from regions(scratch)
     yield from stamps_and_strips(scratch)
     yield from spots(scratch)
     yield from cost(scratch)

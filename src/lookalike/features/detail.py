@@ -62,10 +62,12 @@ def _working_grey(picture: "Picture") -> Array:
     from lookalike.sources.picture import to_grey
 
     area = math.prod(picture.size)
-    factor = min(math.sqrt(min(max(area, _FEWEST_PIXELS), MAX_DETAIL_PIXELS) / area), _MOST_ENLARGEMENT)
-    grey = to_grey(picture.decode(round(max(picture.size) * min(factor, 1)))[0])
-    if factor <= 1:
+    # By halves, as JPEG and JPEG 2000 decode at those sizes for a fraction of the memory.
+    halvings = max(0, math.ceil(math.log(area / MAX_DETAIL_PIXELS, 4)))
+    grey = to_grey(picture.decode(max(picture.size) >> halvings)[0])
+    if halvings or area >= _FEWEST_PIXELS:
         return grey
+    factor = min(math.sqrt(_FEWEST_PIXELS / area), _MOST_ENLARGEMENT)
     size = round(grey.shape[1] * factor), round(grey.shape[0] * factor)
     return np.asarray(Image.fromarray(grey).resize(size, Image.Resampling.BILINEAR))
 

@@ -19,9 +19,11 @@ class Auto(Method):
     full_detail: bool = parameter(False, "index every image at full detail, as scans and pages always are")
 
     def adapted(self, traits: Traits) -> Method:
+        if self.full_detail:
+            return Detailed(of_all=True)
         if holds_glyphs(traits):
             return Glyphs()
-        return Detailed(of_all=self.full_detail) if self.full_detail or traits.has_pages() else Photos()
+        return Detailed() if traits.has_pages() else Photos()
 
 
 def holds_glyphs(traits: Traits) -> bool:
