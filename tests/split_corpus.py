@@ -44,7 +44,8 @@ class SplitCorpus(Memory):
 
 
 def search(method, collection, queries, k, parts=1):
-    return method.search(SplitCorpus(collection, parts), {method.extractors[0]: queries}, Selection(k))
+    """The arrays of all the method's extractors are given together."""
+    return method.search(SplitCorpus(collection, parts), dict.fromkeys(method.extractors, queries), Selection(k))
 
 
 def as_lists(found):

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from lookalike.arrays import take
-from lookalike.features.strokes import STROKES
+from lookalike.features.strokes import BITMAPS, STROKES
 from lookalike.methods.glyphs.glyphs import Glyphs
 from lookalike.methods.glyphs.strokes import Strokes
 from tests.drawings import characters, digits
@@ -14,14 +14,18 @@ from tests.split_corpus import as_lists, assert_independent_of_parts_and_batches
 both_methods = pytest.mark.parametrize("method", [Strokes(), Glyphs()], ids=lambda method: method.name)
 
 
+def described(stack):
+    return {**STROKES.extract_stack(stack, 0), **BITMAPS.extract_stack(stack, 0)}
+
+
 @pytest.fixture(scope="module")
 def collection():
-    return STROKES.extract_stack(characters(250), 0)
+    return described(characters(250))
 
 
 @pytest.fixture(scope="module")
 def queries():
-    return STROKES.extract_stack(characters(6, seed=1), 0)
+    return described(characters(6, seed=1))
 
 
 @both_methods
@@ -56,7 +60,7 @@ def test_copies_tie_in_the_order_of_ids(method, collection, queries):
 
 @both_methods
 def test_blank_images_give_no_evidence(method):
-    images = STROKES.extract_stack(np.concatenate([np.zeros((1, 28, 28), np.uint8), characters(1)]), 0)
+    images = described(np.concatenate([np.zeros((1, 28, 28), np.uint8), characters(1)]))
     assert as_lists(search(method, images, images, 2)) == [([], []), ([1], [1])]
 
 
@@ -67,7 +71,7 @@ def precision_at_10(method, features, labels, collection, queries):
 
 def test_precision_on_digits(data):
     images, labels = digits(data("mnist"))
-    features = STROKES.extract_stack(images, 0)
+    features = described(images)
     draws = np.random.default_rng(0).permutation(10_000).reshape(5, 2000)
     for method, floor in ((Strokes(), 0.955), (Glyphs(), 0.97)):
         precisions = [precision_at_10(method, features, labels, draw[:1000], draw[1000:]) for draw in draws]
@@ -77,7 +81,7 @@ def test_precision_on_digits(data):
 def test_precision_on_letters(data):
     classes = ["A_u", "E_u", "I_u", "O_u", "U_u", "a_l", "e_l"]
     paths = [path for name in classes for path in sorted((data("letters") / name).iterdir())[::3]]
-    features = STROKES.extract_stack(np.stack([Image.open(path).convert("L") for path in paths]), 0)
+    features = described(np.stack([Image.open(path).convert("L") for path in paths]))
     labels = np.array([path.parent.name for path in paths])
     rows = np.random.default_rng(0).permuted(np.arange(len(paths)).reshape(7, -1), axis=1)
     for method, floor in ((Strokes(), 0.9), (Glyphs(), 0.94)):

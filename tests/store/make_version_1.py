@@ -27,14 +27,14 @@ PHOTO_VOTES = [("0.jpg", "1.jpg", False, "ann"), ("1.jpg", "trip/2.jpg", False, 
 STACK_VOTES = [(4, 0, False, "ann"), (0, 1, False, "ann")]
 
 
-def answers(photos, glyphs):
+def answers(photos, glyphs, names):
     def found(collection, query, method, parameters):
         return [[hit.id, hit.score] for hit in collection.search(query, 9, method, **parameters)]
 
     query = photo(1, 64).rotate(3)
     return {
-        "photos": {name: found(photos, query, *method) for name, method in METHODS.items()},
-        "glyphs": {name: found(glyphs, characters(1, seed=1)[0], name, {}) for name in STACK_METHODS},
+        "photos": {name: found(photos, query, *METHODS[name]) for name in names["photos"]},
+        "glyphs": {name: found(glyphs, characters(1, seed=1)[0], name, {}) for name in names["glyphs"]},
     }
 
 
@@ -55,7 +55,9 @@ def write(root):
     for collection, votes in ((photos, PHOTO_VOTES), (glyphs, STACK_VOTES)):
         for winner, loser, tie, judge in votes:
             lookalike.judging(collection).vote(winner, loser, tie=tie, judge=judge)
-    (root / "answers.json").write_text(json.dumps(answers(photos, glyphs)))
+    (root / "answers.json").write_text(
+        json.dumps(answers(photos, glyphs, {"photos": METHODS, "glyphs": STACK_METHODS}))
+    )
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from lookalike import Collection
 from lookalike.engine import building, writer
 from lookalike.features.local import LOCAL
 from lookalike.features.matrices import Matrices
+from lookalike.features.strokes import StrokeDirections
 from lookalike.store.directory import default_directory
 from lookalike.tasks.dismissing import dismissed_digests
 from tests.engine.test_crashes import fail_at, kill
@@ -51,12 +52,14 @@ def assert_decisions_hold(photos):
 @pytest.mark.parametrize("update", [False, True])
 def test_every_method_answers_as_it_did_and_nothing_is_extracted_or_trained(old, update, monkeypatch):
     expected = json.loads((old / "answers.json").read_text())
+    # `glyphs` now also compares bitmaps of the ink, which that release did not store. The next test has it.
+    del expected["photos"]["glyphs"], expected["glyphs"]["auto"]
     for _ in range(2):
         with monkeypatch.context() as patch, decoded_files() as decoded:
             patch.setattr(writer, "_train", None)
             patch.setattr(building, "extract", None)
             photos, glyphs = opened(old, update=update)
-            found = answers(photos, glyphs)
+            found = answers(photos, glyphs, expected)
         assert not decoded
         for kind, name in [(each, method) for each, methods in expected.items() for method in methods]:
             ids, scores = zip(*expected[kind][name], strict=True)
@@ -66,6 +69,14 @@ def test_every_method_answers_as_it_did_and_nothing_is_extracted_or_trained(old,
     assert_decisions_hold(photos)
     assert [vote[:2] for vote in lookalike.judging(glyphs).votes()] == [(str(a), str(b)) for a, b, *_ in STACK_VOTES]
     assert glyphs.add(2) == [2]
+
+
+def test_glyphs_keeps_the_old_strokes_and_finds_the_same_character(old, monkeypatch):
+    expected = json.loads((old / "answers.json").read_text())["glyphs"]["auto"]
+    monkeypatch.setattr(StrokeDirections, "extract_stack", None)
+    found = answers(*opened(old), {"photos": [], "glyphs": ["auto"]})["glyphs"]["auto"]
+    assert found[0][0] == expected[0][0]
+    assert {id for id, _ in found} == {id for id, _ in expected}
 
 
 def test_a_reader_writes_nothing_to_the_catalogue_and_the_old_files_are_never_changed(old):

@@ -1,4 +1,4 @@
-"""The stroke directions of a character or symbol."""
+"""The strokes of a character or symbol: their directions, and a small bitmap of them."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -15,13 +15,14 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class StrokeDirections(Extractor):
-    """`vectors` (n, 392) uint8, and `energies` (n,), their squared lengths. Both are 0 for a blank image."""
+class _OfGreys(Extractor):
+    """Features that are found for many grey images at once."""
 
-    name = "strokes"
+    def of_greys(self, stack: Array) -> Arrays:
+        raise NotImplementedError
 
     def extract(self, picture: "Picture") -> Arrays:
-        return _described(picture.grey[None])
+        return self.of_greys(picture.grey[None])
 
     def extract_stack(self, stack: Array, first_id: int) -> Arrays:
         from lookalike.sources.picture import WORKING_SIDE, to_grey
@@ -35,12 +36,28 @@ class StrokeDirections(Extractor):
             fits = stack.dtype.kind in "ui" and is_8_bit(stack)
             stack = stack.astype(np.uint8) if fits else np.stack([to_8_bit(image) for image in stack])
         grey = to_grey(stack.reshape(count * height, width, *stack.shape[3:]))
-        return _described(grey.reshape(count, height, width))
+        return self.of_greys(grey.reshape(count, height, width))
 
 
-def _described(stack: Array) -> Arrays:
-    vectors = algorithms.glyphs.strokes.describe(algorithms.glyphs.ink.aligned(stack, algorithms.glyphs.strokes.FRAME))
-    return algorithms.vectors.cosine.with_energies(vectors)
+@dataclass(frozen=True)
+class StrokeDirections(_OfGreys):
+    """`vectors` (n, 392) uint8, and `energies` (n,), their squared lengths. Both are 0 for a blank image."""
+
+    name = "strokes"
+
+    def of_greys(self, stack: Array) -> Arrays:
+        frames = algorithms.glyphs.ink.aligned(stack, algorithms.glyphs.strokes.FRAME)
+        return algorithms.vectors.cosine.with_energies(algorithms.glyphs.strokes.describe(frames))
 
 
-STROKES = StrokeDirections()
+@dataclass(frozen=True)
+class InkBitmaps(_OfGreys):
+    """`bitmaps` (n, 48, 6) uint8: the ink in a square of 48×48 bits."""
+
+    name = "ink-bitmaps"
+
+    def of_greys(self, stack: Array) -> Arrays:
+        return {"bitmaps": algorithms.glyphs.ink.bitmaps(stack, algorithms.glyphs.skeleton.SIDE)}
+
+
+STROKES, BITMAPS = StrokeDirections(), InkBitmaps()

@@ -140,6 +140,8 @@ class Traits:
     glyph_share: Callable[[], float]
     has_pages: Callable[[], bool]
     """Whether any image is a page. Finding that out may decode images, so ask only to index them at full detail."""
+    holds_words: Callable[[], bool]
+    """Whether the images are words that were cut out of pages."""
 
 
 def parameter(default: Any, help: str, low: float | None = None, high: float | None = None) -> Any:

@@ -11,6 +11,7 @@ from lookalike.methods.combine.auto import Auto
 from lookalike.methods.combine.fusion import Fusion
 from lookalike.methods.glyphs.glyphs import Glyphs
 from lookalike.methods.glyphs.strokes import Strokes
+from lookalike.methods.glyphs.words import Words
 from lookalike.methods.matrices.histograms import Agm, JointEntropy, Js, Kl
 from lookalike.methods.matrices.pixels import Pixels
 from lookalike.methods.matrices.submatrix import Aacsm, Acsm, Eacsm
@@ -34,6 +35,7 @@ _CLASSES: tuple[type[Method], ...] = (
     Embedding,
     Glyphs,
     Strokes,
+    Words,
     Pixels,
     Eacsm,
     Acsm,

@@ -4,7 +4,9 @@ import logging
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lookalike.arrays import Array
+import numpy as np
+
+from lookalike.arrays import Array, join
 from lookalike.engine import searching
 from lookalike.engine.index import Index
 from lookalike.engine.queries import StoredQueries
@@ -12,10 +14,10 @@ from lookalike.errors import UsageError
 from lookalike.features.own_vectors import OwnVectors
 from lookalike.features.pages import is_page
 from lookalike.features.summary import SUMMARY
+from lookalike.features.words import WORD_MARKS, are_words
 from lookalike.methods.base import Method, Traits
 from lookalike.methods.combine.fusion import Fusion
-from lookalike.methods.glyphs.glyphs import Glyphs
-from lookalike.methods.glyphs.strokes import Strokes
+from lookalike.methods.glyphs.words import Words
 from lookalike.methods.matrices.base import MatrixMeasure
 from lookalike.methods.matrices.submatrix import Submatrix
 from lookalike.methods.photos.bov import Bov
@@ -80,7 +82,10 @@ def compare(a: Picture, b: Picture, method: Method) -> Comparison:
     def glyph_share() -> float:
         return sum(bool(SUMMARY.extract(picture)["is_glyph"][0]) for picture in (a, b)) / 2
 
-    method = _for_pair(method.adapted(Traits(None, lambda: [0, 1], glyph_share, lambda: is_page(b))))
+    def holds_words() -> bool:
+        return are_words(np.array([a.size, b.size]), lambda name: join([*map(WORD_MARKS.extract, (a, b))])[name])
+
+    method = _for_pair(method.adapted(Traits(None, lambda: [0, 1], glyph_share, lambda: is_page(b), holds_words)))
     score = _of_matrices(a, b, method) if isinstance(method, MatrixMeasure) else _by_search(a, b, method)
     return Comparison(method.label, score, method.lower_is_better, a, b, method)
 
@@ -94,8 +99,8 @@ def _for_pair(method: Method) -> Method:
             return replace(method, exact=True)
         case MinHash():
             return replace(method, scores_all=True, threshold=0)
-        case Glyphs():
-            return Strokes()
+        case Words():
+            return replace(method, expands=False)
         case Fusion():
             return replace(method, members=tuple(map(_for_pair, method.members)), is_pair=True)
         case Verified():

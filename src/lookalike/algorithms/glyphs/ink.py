@@ -4,12 +4,17 @@ import math
 
 import numpy as np
 
-from lookalike.algorithms.kernels.jit import kernel
+from lookalike.algorithms.kernels.jit import fast_kernel, kernel
 from lookalike.arrays import Array, frozen
 
 # Standard deviations of the ink that span the frame.
 _FRAME_SIGMAS = 4.2
 _MAX_SLANT = 1.0
+
+# A bitmap leaves out the ink beyond this many standard deviations, so that a far speck does not shrink the glyph.
+_BITMAP_SIGMAS = 3.5
+# A bit is set from this share of the ink's typical tone.
+_BITMAP_LEVEL = 0.65
 
 _SCAN_LINES = 16
 _MAX_GRAIN = 0.08
@@ -29,6 +34,18 @@ def aligned(stack: Array, shape: tuple[int, int]) -> Array:
     ink, frame = np.zeros((stack.shape[1] + 2, stack.shape[2] + 2), np.uint8), np.empty(shape, np.float32)
     _align_all(frozen(stack), np.empty(256, np.int32), ink, frame, frames)
     return frames
+
+
+def bitmaps(stack: Array, side: int) -> Array:
+    """The ink of (n, height, width) uint8 images, scaled to fill a square with its proportions kept.
+
+    The result is (n, side, side / 8) uint8, with the leftmost pixel in the lowest bit. A blank image stays blank.
+    """
+    marks = np.zeros((len(stack), side, side), np.bool_)
+    ink = np.zeros((stack.shape[1] + 2, stack.shape[2] + 2), np.uint8)
+    half_way, square = np.empty((side, ink.shape[1]), np.float32), np.empty((side, side), np.float32)
+    _mark_all(frozen(stack), np.empty(256, np.int32), ink, half_way, half_way.T.copy(), square, marks)
+    return np.packbits(marks.reshape(-1), bitorder="little").reshape(len(stack), side, side // 8)
 
 
 def are_glyphs(stack: Array) -> Array:
@@ -75,22 +92,22 @@ def _polarity(image: Array, ground: int) -> tuple[int, int]:
 @kernel
 def _align_all(stack: Array, counts: Array, ink: Array, frame: Array, frames: Array) -> None:
     for index in range(len(stack)):
-        ground, grain = _ground(stack[index], counts)
-        sign, contrast = _polarity(stack[index], ground)
-        if contrast > 0:
-            # Faint specks far from the centre would outweigh the strokes in the second moments.
-            floor = min(max(4 * grain, contrast // 8), contrast // 2)
-            _lift(stack[index], sign, sign * ground + floor, ink)
+        if _lift(stack[index], counts, ink):
             _resample(ink, frame)
             _stretch(frame.ravel(), frames[index].ravel())
 
 
 @kernel
-def _lift(image: Array, sign: int, level: int, ink: Array) -> None:
-    """`ink` has a margin of one empty pixel, which spares interpolation its edge cases."""
+def _lift(image: Array, counts: Array, ink: Array) -> bool:
+    """Whether there is ink. `ink` has a margin of one empty pixel, which spares interpolation its edge cases."""
+    ground, grain = _ground(image, counts)
+    sign, contrast = _polarity(image, ground)
+    # Faint specks far from the centre would outweigh the strokes in the second moments.
+    level = sign * ground + min(max(4 * grain, contrast // 8), contrast // 2)
     for y in range(image.shape[0]):
         for x in range(image.shape[1]):
             ink[y + 1, x + 1] = max(sign * image[y, x] - level, 0)
+    return contrast > 0
 
 
 @kernel
@@ -152,6 +169,66 @@ def _stretch(values: Array, tones: Array) -> None:
     gain = np.float32(255) / peak
     for index in range(len(values)):
         tones[index] = np.int32(values[index] * gain + np.float32(0.5))
+
+
+@kernel
+def _mark_all(stack: Array, counts: Array, ink: Array, rows: Array, turned: Array, square: Array, marks: Array) -> None:
+    side = len(square)
+    for index in range(len(stack)):
+        if not _lift(stack[index], counts, ink):
+            continue
+        left, right, top, bottom = _extent(ink)
+        step = (max(right - left, bottom - top) + 1) / (side - 1)
+        _scale_rows(ink, (top + bottom) / 2, step, rows)
+        for x in range(len(turned)):
+            for y in range(side):
+                turned[x, y] = rows[y, x]
+        _scale_rows(turned, (left + right) / 2, step, square)
+        level, bitmap = np.float32(_BITMAP_LEVEL * _typical(square.ravel())), marks[index]
+        for y in range(side):
+            for x in range(side):
+                bitmap[y, x] = square[x, y] > level
+
+
+@fast_kernel
+def _typical(tones: Array) -> float:
+    """The mean tone of the ink. Unlike the greatest, it is not raised by the places where thin strokes cross."""
+    total = squares = np.float32(0)
+    for place in range(len(tones)):
+        total, squares = total + tones[place], squares + tones[place] * tones[place]
+    return float(squares / total)
+
+
+@kernel
+def _extent(ink: Array) -> tuple[int, int, int, int]:
+    """The first and last column, and the first and last row, of the ink that is not far from the rest."""
+    centre_x, centre_y, slant, sigma_x, sigma_y = _pose(ink)
+    reach = _BITMAP_SIGMAS * max(math.hypot(sigma_x, slant * sigma_y), sigma_y) + 1
+    start, stop = max(int(centre_x - reach), 0), min(int(centre_x + reach) + 1, ink.shape[1])
+    left, right, top, bottom = stop, start, len(ink), 0
+    for y in range(max(int(centre_y - reach), 0), min(int(centre_y + reach) + 1, len(ink))):
+        line, first, last = ink[y], start, stop - 1
+        while first <= last and not line[first]:
+            first += 1
+        while first <= last and not line[last]:
+            last -= 1
+        if first <= last:
+            left, right, top, bottom = min(left, first), max(right, last), min(top, y), y
+    return left, right, top, bottom
+
+
+@kernel
+def _scale_rows(source: Array, centre: float, step: float, scaled: Array) -> None:
+    """Rows `step` apart, under a triangular window that is wide enough to miss no row of the source."""
+    reach = max(step, 1.0)
+    for row in range(len(scaled)):
+        line, at = scaled[row], centre + (row - (len(scaled) - 1) / 2) * step
+        for x in range(len(line)):
+            line[x] = 0
+        for y in range(max(math.floor(at - reach) + 1, 0), min(math.ceil(at + reach), len(source))):
+            weight, taken = np.float32(reach - abs(y - at)), source[y]
+            for x in range(len(line)):
+                line[x] += weight * taken[x]
 
 
 @kernel

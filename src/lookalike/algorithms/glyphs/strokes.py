@@ -31,6 +31,13 @@ def describe(frames: Array) -> Array:
     return vectors
 
 
+def directions(image: Array) -> Array:
+    """(height, width, DIRECTIONS) float32: the gradient of an image that has zeros all round it."""
+    planes = np.empty((len(image), image.shape[1] * DIRECTIONS), np.float32)
+    _split_gradient(np.pad(image.astype(np.float32), 1), planes)
+    return planes.reshape(*image.shape, DIRECTIONS)
+
+
 @fast_kernel
 def _describe_all(
     frames: Array, windows: Array, padded: Array, planes: Array, bands: Array, cells: Array, vectors: Array

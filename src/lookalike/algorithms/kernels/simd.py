@@ -189,6 +189,19 @@ integer_sum = _unary("vector.reduce.add", reduces=True)
 integer_min = _unary("vector.reduce.smin", reduces=True)
 
 
+@_instruction
+def float_sum(typing: Any, vector: Any) -> Any:
+    """The lanes are added in whatever order is quickest."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zero = context.get_constant(vector.dtype, -0.0)
+        total = _call(builder, "vector.reduce.fadd", zero.type, zero, arguments[0])
+        total.fastmath.add("reassoc")
+        return total
+
+    return vector.dtype(vector), build
+
+
 def _define(function: Any, apply: Callable[[Any, Any, Any, Any], Any], gives_mask: bool = False) -> None:
     @type_callable(function)  # type: ignore[untyped-decorator]
     def typed(context: Any) -> Any:

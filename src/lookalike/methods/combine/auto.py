@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lookalike.methods.base import Method, Traits, parameter
 from lookalike.methods.glyphs.glyphs import Glyphs
+from lookalike.methods.glyphs.words import Words
 from lookalike.methods.photos.detailed import Detailed
 from lookalike.methods.photos.photos import Photos
 
@@ -13,7 +14,7 @@ _TINY_SIDE, _TINY_GLYPH_SHARE = 64, 0.3
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(Method):
-    """`glyphs` for characters and symbols; for photos, `hamming+colour` with geometric verification."""
+    """`glyphs` for characters, `words` for cut-out words; for photos, `hamming+colour` with geometric verification."""
 
     name = "auto"
     full_detail: bool = parameter(False, "index every image at full detail, as scans and pages always are")
@@ -21,6 +22,8 @@ class Auto(Method):
     def adapted(self, traits: Traits) -> Method:
         if self.full_detail:
             return Detailed(of_all=True)
+        if traits.holds_words():
+            return Words()
         if holds_glyphs(traits):
             return Glyphs()
         return Detailed() if traits.has_pages() else Photos()
