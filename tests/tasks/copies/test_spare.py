@@ -230,3 +230,19 @@ def test_a_jpeg_whose_end_is_zeros_does_not_lead(tmp_path):
     lost = len(ORIGINAL) // 10
     write(tmp_path, {"a.jpg": ORIGINAL[:-lost] + bytes(lost) + ORIGINAL[-2:], "b.jpg": ORIGINAL})
     assert [(group.keep, group.spare_bytes) for group in found(tmp_path)] == [("b.jpg", 0)]
+
+
+def test_a_photo_does_not_go_for_a_cut_out_that_hides_its_background(tmp_path):
+    cut_out = np.array(PHOTO.convert("RGBA"))
+    cut_out[:40, :40, 3] = 0
+    PHOTO.save(tmp_path / "photo.png")
+    Image.fromarray(cut_out).save(tmp_path / "cut-out.png")
+    assert not spare(tmp_path)
+
+
+@pytest.mark.parametrize("suffix", ["webp", "gif"])
+def test_a_slightly_warmer_conversion_stays(tmp_path, suffix):
+    (tmp_path / "original.jpg").write_bytes(ORIGINAL)
+    warmer = (np.asarray(shown(ORIGINAL)) * [1.025, 1, 0.975]).clip(0, 255).round().astype(np.uint8)
+    Image.fromarray(warmer).save(tmp_path / f"warmer.{suffix}")
+    assert not spare(tmp_path)

@@ -20,6 +20,8 @@ _MOST_BITS = 6.5
 """What a file may spend on each coefficient that stands out from its error. WebP, AVIF and HEIC spend 3 to 5."""
 _WIDESPREAD_SHARE = 0.2
 """A difference in more of the blocks than this has no one place."""
+_FEW_BLOCKS = 30
+"""The most that a retouched spot covers. A larger change shows in its peaks."""
 
 
 class Misfit(Enum):
@@ -53,6 +55,8 @@ class Allowance(NamedTuple):
     """The most by which any tone may have moved."""
     smoothing: float = 1
     """How many times its peak a block may have if it only lost detail. Some codecs wipe out a faint texture."""
+    lone: float = np.inf
+    """How many times the error of the next worst blocks a few may have. A codec spreads its error, up to 1.35 times."""
 
 
 def outliers(blocks: Blocks, allowance: Allowance, slack: Array | float = 0) -> Array:
@@ -66,7 +70,16 @@ def outliers(blocks: Blocks, allowance: Allowance, slack: Array | float = 0) -> 
     allowed = allowance.floor + allowance.per_activity * activity + allowance.spread * usual
     is_smoothed = blocks.lost > _SMOOTHED * blocks.gained
     beyond: Array = peak > np.where(is_smoothed, allowance.smoothing * allowed, allowed)
-    return beyond
+    return beyond | _lone(blocks, allowance) if allowance.lone < np.inf else beyond
+
+
+def _lone(blocks: Blocks, allowance: Allowance) -> Array:
+    """A fine texture that was healed away has a low peak, as that is a mean, but a high error."""
+    error = np.sqrt(blocks.energy)
+    rank = max(error.size - _FEW_BLOCKS, error.size * 9 // 10)
+    next_worst = np.partition(error.ravel(), rank)[rank]
+    is_lone: Array = error > max(allowance.floor, allowance.lone * (1 + next_worst))
+    return is_lone
 
 
 def _usual_peaks(peak: Array, activity: Array) -> Array:

@@ -30,10 +30,18 @@ _SIBLING = _REQUANTISED._replace(gain=0.03)
 _RESAMPLED = Allowance(floor=4, per_activity=0.03, spread=3, usual=2, usual_per_activity=0.12, gain=0.6, tone=1.5)
 """A JPEG or a lossless file of another size, whose filter we may not have."""
 _TRANSCODED = Allowance(
-    floor=5, per_activity=0.05, spread=2.3, usual=5, usual_per_activity=0.45, gain=np.inf, tone=2, smoothing=1.4
+    floor=5,
+    per_activity=0.05,
+    spread=2.3,
+    usual=5,
+    usual_per_activity=0.45,
+    gain=np.inf,
+    tone=1.2,
+    smoothing=1.4,
+    lone=1.6,
 )
 """WebP, AVIF or HEIC, which do not say how coarsely each place was compressed."""
-_PALETTE = Allowance(floor=6, per_activity=0.05, spread=2.5, usual=4, usual_per_activity=0.1, gain=np.inf, tone=4)
+_PALETTE = Allowance(floor=6, per_activity=0.05, spread=2.5, usual=4, usual_per_activity=0.1, gain=np.inf, tone=1.5)
 """A GIF or a PNG of few colours, blurred until its dithering is gone."""
 _COLOUR_FACTOR = 1.5
 """Encoders reduce and compress colour in more ways than brightness, so its floor is this much higher."""
@@ -41,6 +49,8 @@ _PALETTE_MISS = 1.5
 """Programs pick a colour of the palette that is up to this many times further than the nearest."""
 _MOST_PALETTE_ERROR = 48
 """Levels. A colour that is further from all of the palette was replaced, and not rounded."""
+_PALETTE_BRIGHTNESS = 0.45
+"""The share of that error that may be in brightness. A palette has many greys, and lacks rare colours."""
 _ROUNDED_LEVELS = 1
 """How far programs differ when they reduce 16 bits to 8, or convert colours."""
 _SAME_CELL = 2
@@ -135,9 +145,18 @@ def _versions(source: Member, copy: Member) -> Iterator[tuple[Array, bool]]:
     """What a program may have taken from the source, and whether it had to round: its numbers, or its look."""
     pixels, contents = source.raster, source.contents
     loses_alpha = has_alpha(pixels) and not (copy.contents.has_alpha and has_alpha(copy.raster))
-    yield np.ascontiguousarray(pixels[..., :3]) if loses_alpha else pixels, contents.depth > 8
+    if not loses_alpha:
+        yield pixels, contents.depth > 8
+    elif not _hides_detail(pixels):
+        yield np.ascontiguousarray(pixels[..., :3]), contents.depth > 8
     if loses_alpha or contents.profile or contents.depth > 8:
         yield source.picture.decode()[0], True
+
+
+def _hides_detail(pixels: Array) -> bool:
+    """A cut-out may keep its background, unseen. The opaque photo is then the only file that shows it."""
+    hidden = pixels[pixels[..., 3] == 0]
+    return bool((hidden != hidden[:1]).any())
 
 
 def is_finer(first: Contents, second: Contents) -> bool:
@@ -282,7 +301,8 @@ def _judged(
         other = NO_STEPS if other_steps is None else other_steps[min(number, len(other_steps) - 1)]
         blocks = residual.measured(plane.copy, plane.prediction, plane.steps, other)
         own = allowance._replace(floor=allowance.floor * _COLOUR_FACTOR, gain=np.inf) if number else allowance
-        places = misfit.outliers(blocks, own, 0 if slack is None else _at_blocks(slack, blocks.peak.shape))
+        share = 1 if number else _PALETTE_BRIGHTNESS
+        places = misfit.outliers(blocks, own, 0 if slack is None else share * _at_blocks(slack, blocks.peak.shape))
         found = misfit.misfit(blocks, own, places)
         if not number:
             fit, (rows, columns) = _of_brightness(blocks), places.shape
