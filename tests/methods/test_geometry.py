@@ -47,8 +47,8 @@ def test_every_place_comes_first_and_once(name, stamped):
 
 def test_a_region_of_a_page_is_a_query(stamped):
     folder, places = stamped
-    id, box = places["round"][0]
-    assert_come_first(Collection(folder).spot(folder / id, region=box), places["round"], 0.5)
+    id, box = places["print"][0]
+    assert_come_first(Collection(folder).spot(folder / id, region=box), places["print"], 0.5)
 
 
 def test_segments_a_filter_and_k_change_no_place(stamped, tmp_path, monkeypatch):

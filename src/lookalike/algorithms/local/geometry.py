@@ -17,6 +17,8 @@ from lookalike.arrays import Array, frozen
 _RATIO = 0.9
 _MAX_DISTANCE = 1000
 """Squared, between descriptors of length 56."""
+_MAX_DISTANCE_IN_PLACE, _REACH, _MAX_CHANGE = 1300, 0.04, 0.4
+"""For features in place: the same, how far apart they may lie, and how far their angles and log scales may differ."""
 _MAX_PROPOSALS = 96
 _TOLERANCE = 0.012
 _MAX_TURN, _MAX_LOG_SCALE = 0.6, 0.6
@@ -37,7 +39,7 @@ class Probe:
     """One image's features, laid out once for matching against many others."""
 
     def __init__(self, places: Array, values: Array) -> None:
-        self.places = places
+        self.places, self._values = places, frozen(values)
         self._blocks = paired(values.astype(np.int16), 64)
         self._energies = np.einsum("ij,ij->i", values, values, dtype=np.int32)
 
@@ -55,7 +57,17 @@ class Probe:
         return first[once], second[once]
 
     def fit(self, places: Array, values: Array) -> Fit | None:
-        first, second = self.matches(values)
+        return self._fit_of(places, *self.matches(values))
+
+    def fit_in_place(self, places: Array, values: Array) -> Fit | None:
+        """For features that are already about where their partners are. Such a match needs no ratio test."""
+        partners, distances = np.empty(len(places), np.int64), np.full(len(places), _MAX_DISTANCE_IN_PLACE, np.int32)
+        own, other = (frozen(each.T.astype(np.float32)) for each in (self.places, places))
+        _nearest_in_place(own, self._values, other, frozen(values), partners, distances)
+        second = np.argsort(distances, kind="stable")[: np.count_nonzero(distances < _MAX_DISTANCE_IN_PLACE)]
+        return self._fit_of(places, partners[second], second)
+
+    def _fit_of(self, places: Array, first: Array, second: Array) -> Fit | None:
         pairs = np.concatenate([self.places[first], places[second]], axis=1, dtype=np.float64)
         if len(pairs) < LEAST_INLIERS:
             return None
@@ -126,6 +138,25 @@ def _two_nearest(blocks: Array, values: Array, keys: Array, nearest: Array) -> N
                     best, runner_up = minimum(best, key), minimum(runner_up, maximum(best, key))
                 store(nearest, at, best)
                 store(nearest, nearest.shape[1] + at, runner_up)
+
+
+@kernel
+def _nearest_in_place(
+    own: Array, own_values: Array, other: Array, other_values: Array, partners: Array, distances: Array
+) -> None:
+    """`own` and `other` have a row each for x, y, σ and the angle."""
+    for second in range(len(partners)):
+        for first in range(own.shape[1]):
+            if (own[0, first] - other[0, second]) ** 2 + (own[1, first] - other[1, second]) ** 2 > _REACH**2:
+                continue
+            is_turned = math.cos(own[3, first] - other[3, second]) < math.cos(_MAX_CHANGE)
+            if is_turned or abs(math.log(own[2, first] / other[2, second])) > _MAX_CHANGE:
+                continue
+            distance = np.int64(0)
+            for at in range(128):
+                distance += (np.int64(own_values[first, at]) - np.int64(other_values[second, at])) ** 2
+            if distance < distances[second]:
+                partners[second], distances[second] = first, distance
 
 
 @fast_kernel

@@ -41,6 +41,8 @@ _MOST_UNDER = 1500
 _FEW_INLIERS, _MOST_BEND = 10, 0.6
 """A homography can bend to a few like letters in other words. So few inliers have to fit without that, to within
 this share of the features' σ."""
+_SMALL_PLACE = 160
+"""In features. Among more, above all in type, chance alone finds many partners that are in place."""
 
 
 def _words(values: Array, model: Arrays, visits: int) -> Array:
@@ -142,13 +144,21 @@ class Locator:
         if len(under) < algorithms.local.geometry.LEAST_INLIERS:
             return None
         moved = np.c_[points.real[under], points.imag[under], sizes[under], places[under, 3] - np.angle(pose.factor)]
-        fit = self._probe.fit(moved, algorithms.local.codes.decode(codes[under]))
-        if fit is None or (len(fit.first) < _FEW_INLIERS and _bend(fit) > _MOST_BEND * np.median(sizes[under])):
+        if (fit := self._fit(moved, algorithms.local.codes.decode(codes[under]))) is None:
             return None
         to_image = np.diag([side, side, 1]) @ pose.matrix
         matrix, in_a = to_image @ fit.matrix / [own_side, own_side, 1], fit.first * own_side
         in_b = algorithms.local.geometry.mapped(to_image, fit.second)
         return Correspondences(matrix, in_a, in_b, outline_of(matrix, self._size, in_a), False)
+
+    def _fit(self, places: Array, values: Array) -> "Fit | None":
+        fit = self._probe.fit(places, values)
+        if fit and len(fit.first) >= _FEW_INLIERS:
+            return fit
+        # Writing that crosses a print, or a letter that a stamp repeats, fails the ratio test.
+        fits = fit, self._probe.fit_in_place(places, values) if len(places) <= _SMALL_PLACE else None
+        rigid = [fit for fit in fits if fit and _bend(fit) <= _MOST_BEND * np.median(places[:, 2])]
+        return max(rigid, key=lambda fit: len(fit.first), default=None)
 
 
 def _bend(fit: "Fit") -> float:
