@@ -1,4 +1,4 @@
-"""The server: what HTTP adds to a search, and many clients while the index changes."""
+"""The server: what HTTP adds to a search, many clients while the index changes, and decisions about copies."""
 
 import http.client
 import itertools
@@ -13,12 +13,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from urllib.parse import urlencode, urlsplit
 
+import numpy as np
+from PIL import Image
+
 import lookalike
 from benchmarks.harness import DATA, Row, as_new_file, duration, seconds
 
 CLIENTS = 16
 LOAD_SECONDS = 60
 QUERIES = 20
+GROUPS = 5000
+DECISIONS = 9
 
 
 @contextmanager
@@ -113,9 +118,42 @@ def load(scratch, originals, duration_seconds=LOAD_SECONDS):
     return Row(measure, result, goal="no error")
 
 
+def deciding(scratch, groups=GROUPS):
+    """Each decision with the two requests by which the page then redraws. Groups are pairs of identical files."""
+    folder, random = scratch / "pairs", np.random.default_rng(0)
+    names = [(f"{number // 100}/{number}.png", f"{number // 100}/{number} copy.png") for number in range(groups)]
+    for keep, copy in names:
+        (folder / keep).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(random.integers(0, 256, (32, 32, 3), np.uint8)).save(folder / keep)
+        shutil.copy(folder / keep, folder / copy)
+    collection = lookalike.Collection(folder, scratch / "pairs-index")
+    collection.update("auto")
+    collection.duplicates()
+    baseline, waiting = seconds(collection.duplicates, 1), iter(names)
+    decisions = {
+        "dismiss": ("Dismiss a copy", lambda keep, copy: {"keep": keep, "copy": copy}),
+        "keep": ("Choose a keeper", lambda keep, copy: {"id": copy}),
+        "aside": ("Set a file aside", lambda keep, copy: {"keep": keep, "id": copy}),
+    }
+    with served(folder, scratch / "pairs-index") as address, connect(address) as connection:
+        seen = json.loads(ask(connection, "GET", "review"))
+        for path, (title, arguments) in decisions.items():
+            times = []
+            for pair in itertools.islice(waiting, DECISIONS):
+                start = time.perf_counter()
+                ask(connection, "POST", path, **arguments(*pair))
+                seen = json.loads(ask(connection, "GET", "review", edition=seen["edition"], since=seen["version"]))
+                (key,) = seen["changed"]
+                ask(connection, "GET", "review/groups", key=key)
+                times.append(time.perf_counter() - start)
+            ours, peer = statistics.median(times), f"finding the copies again: {duration(baseline)}"
+            yield Row(f"{title}, among {groups:,} groups", duration(ours), peer, f"{ours / baseline:.2f}× the time")
+
+
 def run(scratch):
     photos = sorted((DATA / "ukbench").rglob("*.jpg"))
     yield overhead(f"Search over HTTP, {len(photos)} photos", DATA / "ukbench", scratch / "photos-index", photos)
     digits = DATA / "mnist" / "t10k-images-idx3-ubyte.gz"
     yield overhead("Search over HTTP, 10,000 digits", digits, scratch / "digits-index", None)
     yield load(scratch, photos)
+    yield from deciding(scratch)
