@@ -11,6 +11,7 @@ from lookalike import Collection
 from lookalike.cli.main import main
 from lookalike.sources.holding import HOLDING_NAME
 from lookalike.web import server
+from tests.sample_photos import AWKWARD_NAMES
 from tests.web.albums import CAPTION_AT, SPARE, files_in, write_pairs
 
 
@@ -191,3 +192,61 @@ def test_a_server_for_other_hosts_says_why_it_moves_nothing(page, serve, album, 
     expect(card(page, "edits/crop.jpg").locator(".actions button")).to_have_text(["Make keeper", "Not a duplicate"])
     visit(page, serve(album, allow_moving=True))
     expect(page.locator("#move-spare")).to_be_enabled()
+
+
+def test_dismiss_a_copy_and_export(page, serve, photos):
+    visit(page, serve(photos), "all")
+    expect(card(page, "small.jpg")).to_contain_text("200×200")
+
+    def exported():
+        with page.expect_download() as download:
+            page.click("#export-duplicates")
+        return download.value.path().read_text()
+
+    press(page, "small.jpg", "Not a duplicate")
+    expect(card(page, "small.jpg")).to_contain_text("Undo")
+    assert "small.jpg" not in exported()
+    press(page, "small.jpg", "Undo")
+    expect(card(page, "small.jpg")).to_contain_text("Not a duplicate")
+    assert "small.jpg" in exported()
+
+
+def test_awkward_names_are_compared_moved_and_brought_back_on_a_phone(page, serve, photos):
+    for name in AWKWARD_NAMES:
+        shutil.copy(photos.path / name, photos.path / name.replace(".jpg", " copy.jpg"))
+    before = files_in(photos.path)
+    page.set_viewport_size({"width": 360, "height": 700})
+    visit(page, serve(photos, token="sixteen letters+&"), "spare")
+    card(page, "caf\\xe9 copy.jpg").locator(".frame").click()
+    expect(page.locator("#finding")).to_contain_text("No difference")
+    assert page.locator("#comparison").evaluate("dialog => dialog.scrollWidth") <= 360
+    page.click("#real-pixels")
+    touch, middle = page.context.new_cdp_session(page), page.locator(".pane").first.bounding_box()["y"] + 100
+    for type, reach in (("touchStart", 40), ("touchMove", 80)):
+        points = [{"x": 180 + side * reach, "y": middle} for side in (-1, 1)]
+        touch.send("Input.dispatchTouchEvent", {"type": type, "touchPoints": points})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    expect(page.locator("#magnification")).to_have_text("200%")
+    page.click("#close-comparison")
+    for name in AWKWARD_NAMES:
+        copy = name.replace(".jpg", " copy.jpg").replace("\udce9", "\\xe9")
+        press(page, copy, "Set aside")
+        expect(badge(page, copy)).to_have_text("set aside")
+        assert len(files_in(photos.path)) == len(before) - 1
+        press(page, copy, "Bring back")
+        expect(badge(page, copy)).to_have_text("spare")
+    assert files_in(photos.path) == before
+
+
+def test_a_refusal_is_told_and_a_double_click_decides_once(page, serve, album):
+    (album.path / "edits/signed.xmp").write_text("notes")
+    before = files_in(album.path)
+    visit(page, serve(album))
+    card(page, "edits/signed.jpg").locator(".frame").click()
+    page.locator("#sides .front").get_by_role("button", name="Set aside").dblclick()
+    expect(page.locator("#comparison-notice")).to_contain_text("belongs with signed.xmp")
+    expect(page.locator("#finding")).to_contain_text("No difference")
+    assert files_in(album.path) == before
+    page.route("**/api/aside?*", lambda route: route.abort())
+    page.keyboard.press("x")
+    expect(page.locator("#comparison-notice")).to_contain_text("does not answer")

@@ -20,13 +20,19 @@ export function nameRoots(named) {
 /** An id, or a sentence that holds ids, for a person to read. */
 export function nameOf(id) {
   if (typeof id === "number") return `#${id}`;
-  return spelled(roots.reduce((text, { path, name }) => text.replaceAll(`${path}/`, () => `${name}/`), id), "\\x", String);
+  return spelled(
+    roots.reduce((text, { path, name }) => text.replaceAll(`${path}/`, () => `${name}/`), id),
+    "\\x",
+    String,
+  );
 }
 
 /** The values of a list are joined by commas, and those of a set repeat the argument. */
 export function address(path, values = {}) {
   const given = Object.entries({ ...values, token }).filter(([, value]) => value !== null && value !== undefined);
-  const pairs = given.flatMap(([name, value]) => (value instanceof Set ? [...value] : [value]).map((each) => [name, each]));
+  const pairs = given.flatMap(([name, value]) =>
+    (value instanceof Set ? [...value] : [value]).map((each) => [name, each]),
+  );
   return `api/${path}?${pairs.map(([name, value]) => `${name}=${spelled(value, "%", encodeURIComponent)}`).join("&")}`;
 }
 
@@ -41,7 +47,7 @@ export async function send(method, path, values, options = {}) {
   if (response.ok) return response;
   const failure = { error: "the server failed; its terminal has the details" };
   const { error } = await response.json().catch(() => failure);
-  throw new Error(`${error[0].toUpperCase()}${error.slice(1)}`);
+  throw Object.assign(new Error(`${error[0].toUpperCase()}${error.slice(1)}`), { status: response.status });
 }
 
 export const get = async (path, values, options) => (await send("GET", path, values, options)).json();

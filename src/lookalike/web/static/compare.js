@@ -2,19 +2,40 @@
 
 import { get, latestOnly, nameOf } from "./api.js";
 import { $, counted, dated, element, partsOf, shortcut, weight } from "./dom.js";
-import { actionsOn, isPresent, onChange, state, undo } from "./review.js";
+import { actionsOn, isListed, isPresent, onChange, state, undo } from "./review.js";
 import { Layer, Viewer } from "./viewer.js";
 
 const [ZOOM_STEP, PAN_PIXELS] = [1.5, 120];
+// A held arrow key passes through many pairs, and the server should compare only the last.
+const SETTLE_MILLISECONDS = 120;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const BUTTONS = { n: "next-place", m: "marks", f: "flick", s: "side-by-side", "-": "zoom-out", "+": "zoom-in", "=": "zoom-in", 0: "fit", 1: "real-pixels" };
+const BUTTONS = {
+  n: "next-place",
+  m: "marks",
+  f: "flick",
+  s: "side-by-side",
+  "-": "zoom-out",
+  "+": "zoom-in",
+  "=": "zoom-in",
+  0: "fit",
+  1: "real-pixels",
+};
 const dialog = $("#comparison");
 const sides = [...$("#sides").children];
 const viewer = new Viewer([...$("#panes").children]);
 const nextSignal = latestOnly();
 
 /** `ids` are the two images, `front` is the one that keys decide about, and `found` is the server's comparison. */
-const view = { key: null, ids: [], front: 1, found: null, layers: [], place: -1, isSideBySide: innerWidth > 760, hasMarks: true };
+const view = {
+  key: null,
+  ids: [],
+  front: 1,
+  found: null,
+  layers: [],
+  place: -1,
+  isSideBySide: innerWidth > 760,
+  hasMarks: true,
+};
 /** The list that opened the dialog: `step(key, direction)` gives the next `{ key, id }`, and `onclose` takes the last. */
 let list;
 
@@ -24,7 +45,9 @@ export function badgeOf({ state, kind }) {
 
 export function actionButtons(group, image, { showsKeys = false, after } = {}) {
   const buttons = actionsOn(group, image).map(({ label, key, run }) => {
-    function onclick() {
+    function onclick(event) {
+      // The second half of a double click would land on the next image's button.
+      if (event.detail > 1) return;
       run();
       after?.(key);
     }
@@ -48,7 +71,9 @@ function finding({ is_aligned, differs_widely, has_other_tones, place_count, pla
   const tones = has_other_tones ? " Their tones or colours differ throughout." : "";
   if (!place_count) return `No difference stands out where they overlap.${tones}`;
   const marked = place_count > places.length ? `; the plainest ${places.length} are marked` : "";
-  return view.place < 0 ? `They differ in ${counted(place_count, "place")}${marked}.${tones}` : `Difference ${view.place + 1} of ${places.length}.`;
+  return view.place < 0
+    ? `They differ in ${counted(place_count, "place")}${marked}.${tones}`
+    : `Difference ${view.place + 1} of ${places.length}.`;
 }
 
 function drawSide(side, at) {
@@ -68,9 +93,15 @@ function drawSide(side, at) {
     ["Changed", modified && dated(modified)],
     ["Shown", at && view.found && turning(view.found)],
   ];
-  const known = facts.filter(([, value]) => value).map(([name, value]) => element("span", {}, element("small", {}, name), " ", element("bdi", {}, value)));
+  const known = facts
+    .filter(([, value]) => value)
+    .map(([name, value]) => element("span", {}, element("small", {}, name), " ", element("bdi", {}, value)));
   const buttons = actionButtons(group, image, { showsKeys: at === view.front, after: (key) => goOn(key, at) });
-  side.lastElementChild.replaceChildren(element("p", { className: "facts" }, ...known), element("p", {}, nameOf(image.reason)), buttons);
+  side.lastElementChild.replaceChildren(
+    element("p", { className: "facts" }, ...known),
+    element("p", {}, nameOf(image.reason)),
+    buttons,
+  );
   side.classList.toggle("front", at === view.front);
   side.ariaBusy = String(state.busy.has(image.id));
 }
@@ -104,6 +135,7 @@ async function showPair(key, ids) {
   $("#finding").textContent = "Lining them up…";
   if (!isSameFrame) viewer.fit();
   draw();
+  await new Promise((resume) => setTimeout(resume, SETTLE_MILLISECONDS));
   try {
     const found = await get("compare", { first: ids[0], second: ids[1] }, { signal });
     change({ found, layers: [first, new Layer(ids[1], found.images[1].width, found.images[1].height, found.matrix)] });
@@ -114,7 +146,10 @@ async function showPair(key, ids) {
 
 /** The image beside the group's first other one, which is its keeper as a rule. */
 function showBesideKeeper(key, id) {
-  const present = state.groups.get(key).images.filter(isPresent).map((image) => image.id);
+  const present = state.groups
+    .get(key)
+    .images.filter(isPresent)
+    .map((image) => image.id);
   const second = present.indexOf(id) > 0 ? id : (present[1] ?? present[0]);
   return showPair(key, [present[0] ?? id, second ?? id]);
 }
@@ -133,7 +168,9 @@ async function stepGroup(direction) {
 }
 
 function stepImage(direction) {
-  const others = currentGroup().images.filter((image) => image.id === view.ids[1] || (isPresent(image) && image.id !== view.ids[0]));
+  const others = currentGroup().images.filter(
+    (image) => image.id === view.ids[1] || (isPresent(image) && image.id !== view.ids[0]),
+  );
   const place = others.findIndex(({ id }) => id === view.ids[1]);
   if (others.length > 1) showPair(view.key, [view.ids[0], others.at((place + direction) % others.length).id]);
 }
@@ -143,7 +180,7 @@ function goOn(key, at) {
   if (!key || key === "k") return;
   const images = currentGroup().images;
   const later = images.slice(images.findIndex(({ id }) => id === view.ids[1]) + 1);
-  const next = key !== "o" && later.find((image) => image.state === "review" && image.id !== view.ids[0]);
+  const next = key !== "o" && later.find((image) => isListed(image) && image.id !== view.ids[0]);
   if (key !== "o" && !at) showBesideKeeper(view.key, view.ids[1]);
   else if (next) showPair(view.key, [view.ids[0], next.id]);
   else stepGroup(1);

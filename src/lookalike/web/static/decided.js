@@ -15,22 +15,46 @@ function small(id, lines, source) {
 }
 
 function runPanel(run) {
-  const button = (label, id) => element("button", { onclick: () => restore(run.run, id), disabled: Boolean(state.overview.why_not_move) }, label);
+  const button = (label, id) =>
+    element("button", { onclick: () => restore(run.run, id), disabled: Boolean(state.overview.why_not_move) }, label);
   const cards = run.files.map(({ id, bytes }) => {
     const figure = small(id, [weight(bytes)], heldPicture(run.run, id));
     figure.append(element("div", { className: "actions" }, button("Bring back", id)));
     return figure;
   });
   const title = element("h2", {}, `${counted(run.count, "file")}, ${weight(run.bytes)}`);
-  const remark = element("p", { className: "muted" }, `Set aside on ${dated(run.started)}, in ${run.folders.join(" and ")}`);
-  const heading = element("div", { className: "heading" }, element("div", {}, title, remark), run.count > 1 ? button("Bring them all back") : "");
+  const remark = element(
+    "p",
+    { className: "muted" },
+    `Set aside on ${dated(run.started)}, in ${run.folders.join(" and ")}`,
+  );
+  const heading = element(
+    "div",
+    { className: "heading" },
+    element("div", {}, title, remark),
+    run.count > 1 ? button("Bring them all back") : "",
+  );
   return element("section", { className: "panel" }, heading, element("div", { className: "grid" }, ...cards));
 }
 
 function pairPanel({ keep, copy }) {
-  const button = element("button", { onclick: () => undismiss(keep, copy), ariaLabel: `Undo for ${nameOf(copy)}` }, "Undo");
-  const heading = element("div", { className: "heading" }, element("span", { className: "muted" }, "Not duplicates"), button);
-  return element("section", { className: "panel pair" }, heading, element("div", { className: "strip" }, small(keep, []), small(copy, [])));
+  const button = element(
+    "button",
+    { onclick: () => undismiss(keep, copy), ariaLabel: `Undo for ${nameOf(copy)}` },
+    "Undo",
+  );
+  const heading = element(
+    "div",
+    { className: "heading" },
+    element("span", { className: "muted" }, "Not duplicates"),
+    button,
+  );
+  return element(
+    "section",
+    { className: "panel pair" },
+    heading,
+    element("div", { className: "strip" }, small(keep, []), small(copy, [])),
+  );
 }
 
 async function show(count) {
@@ -42,7 +66,11 @@ async function show(count) {
   const panels = runs?.map(runPanel) ?? pairs.map(pairPanel);
   const nothing = runs ? "Nothing is set aside." : "Nothing has been dismissed.";
   const more = element("button", { onclick: () => show(4 * count) }, `Show more of the ${total.toLocaleString("en")}`);
-  $("#decided").replaceChildren(...panels, total ? "" : element("p", { className: "muted" }, nothing), total > count ? more : "");
+  $("#decided").replaceChildren(
+    ...panels,
+    total ? "" : element("p", { className: "muted" }, nothing),
+    total > count ? more : "",
+  );
 }
 
 onChange(() => {

@@ -28,7 +28,8 @@ export function partsOf(id) {
 
 /** The key that was pressed, with letters in lower case. Null if it is meant for the browser or for a field. */
 export function shortcut(event) {
-  const isOther = event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, input:not([type=checkbox])");
+  const isOther =
+    event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select, input:not([type=checkbox])");
   if (isOther || !event.key) return null;
   return event.key.length === 1 ? event.key.toLowerCase() : event.key;
 }
@@ -59,7 +60,10 @@ export function outdatePictures() {
 export const pictureAddress = (id, values, path = "thumbnail") => address(path, { id, rescans, ...values });
 
 /** An image of the collection with its name, or else the picture at `source`. With `onclick`, it is a button. */
-export function card(id, { name, source, badge = "", lines = [], isLead = false, side = 256, outline, title, onclick } = {}) {
+export function card(
+  id,
+  { name, source, badge = "", lines = [], isLead = false, side = 256, outline, title, onclick } = {},
+) {
   const figure = $("#card").content.firstElementChild.cloneNode(true);
   const [frame, image] = [figure.querySelector(".frame"), figure.querySelector("img")];
   figure.classList.toggle("lead", isLead);

@@ -13,25 +13,40 @@ const notices = [$("#notice"), $("#comparison-notice")];
 let drawnOverview = null;
 
 function drawTotals({ totals, why_not_move }) {
-  $("#spare-total").textContent = totals.spare ? `${counted(totals.spare, "spare file")}, ${weight(totals.spare_bytes)}` : "No spare files";
-  $("#spare-remark").textContent = totals.spare ? "These can go with nothing lost." : "No file can go without a look from you.";
+  $("#spare-total").textContent = totals.spare
+    ? `${counted(totals.spare, "spare file")}, ${weight(totals.spare_bytes)}`
+    : "No spare files";
+  $("#spare-remark").textContent = totals.spare
+    ? "These can go with nothing lost."
+    : "No file can go without a look from you.";
   $("#move-spare").hidden = !totals.spare;
   $("#move-spare").disabled = Boolean(why_not_move);
-  $("#review-total").textContent = totals.review ? `${counted(totals.review, "image")} to review, ${weight(totals.review_bytes)}` : "Nothing to review";
+  $("#review-total").textContent = totals.review
+    ? `${counted(totals.review, "image")} to review, ${weight(totals.review_bytes)}`
+    : "Nothing to review";
   $("#review-remark").textContent = totals.review
     ? "Each has something of its own, so it stays unless you set it aside."
     : "No crops, edits or other variants wait for a decision.";
   $("#why-not-move").hidden = !why_not_move;
   $("#why-not-move").textContent = why_not_move;
   $("#duplicates").classList.toggle("cannot-move", Boolean(why_not_move));
-  const counts = { review: totals.review_groups, spare: totals.spare_groups, all: totals.groups, aside: totals.aside, dismissed: totals.dismissed };
-  for (const button of $("#lists").children) button.lastElementChild.textContent = counts[button.value].toLocaleString("en");
+  const counts = {
+    review: totals.review_groups,
+    spare: totals.spare_groups,
+    all: totals.groups,
+    aside: totals.aside,
+    dismissed: totals.dismissed,
+  };
+  for (const button of $("#lists").children)
+    button.lastElementChild.textContent = counts[button.value].toLocaleString("en");
 }
 
 function drawOptions(select, counts, all, label) {
   const chosen = state.filter[select.id];
   const entries = Object.entries({ ...(chosen && { [chosen]: 0 }), ...counts });
-  const options = entries.map(([value, count]) => element("option", { value }, `${label(value)} (${count.toLocaleString("en")})`));
+  const options = entries.map(([value, count]) =>
+    element("option", { value }, `${label(value)} (${count.toLocaleString("en")})`),
+  );
   select.replaceChildren(element("option", { value: "" }, all), ...options);
   select.value = chosen;
 }
@@ -39,7 +54,9 @@ function drawOptions(select, counts, all, label) {
 function summary({ overview, failure }) {
   if (!overview) return failure ? "The search for copies failed." : "Looking for copies…";
   const { groups } = overview.totals;
-  return groups ? `${counted(groups, "group")}, those that take the most space first.` : "No duplicates: every image is the only one of its kind.";
+  return groups
+    ? `${counted(groups, "group")}, those that take the most space first.`
+    : "No duplicates: every image is the only one of its kind.";
 }
 
 function drawListEnd() {
@@ -87,7 +104,8 @@ async function confirmMove() {
   const plan = await whileDisabled($("#move-spare"), planSpare);
   if (!plan.count) return;
   const lines = plan.files.map(({ id, keep }) => `${nameOf(id)} (${nameOf(keep)} stays)`);
-  if (plan.count > lines.length) lines.push(`and ${counted(plan.count - lines.length, "more file")}, which the exported list has`);
+  if (plan.count > lines.length)
+    lines.push(`and ${counted(plan.count - lines.length, "more file")}, which the exported list has`);
   $("#confirmation-title").textContent = `Set aside ${counted(plan.count, "spare file")} of ${weight(plan.bytes)}?`;
   $("#holding-folders").replaceChildren(...plan.folders.map((folder) => element("li", {}, folder)));
   $("#planned").replaceChildren(...lines.map((line) => element("li", {}, line)));
@@ -110,7 +128,15 @@ onChange(draw);
 $("#similar").checked = false;
 $("#similar").onchange = ({ target }) => setFilter({ similar: target.checked, list: null, kind: "" });
 for (const button of $("#lists").children) button.onclick = () => setFilter({ list: button.value });
-for (const select of [$("#kind"), $("#folder")]) select.onchange = () => setFilter({ [select.id]: select.value });
+for (const select of [$("#kind"), $("#folder")]) {
+  // After a choice with the mouse, the arrow keys are for the groups again.
+  let isByMouse = false;
+  select.onpointerdown = select.onkeydown = ({ type }) => (isByMouse = type === "pointerdown");
+  select.onchange = () => {
+    if (isByMouse) select.blur();
+    setFilter({ [select.id]: select.value });
+  };
+}
 for (const notice of notices) notice.lastElementChild.onclick = undo;
 $("#move-spare").onclick = confirmMove;
 $("#cancel-move").onclick = () => $("#confirmation").close();

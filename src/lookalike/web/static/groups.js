@@ -3,7 +3,18 @@
 import { nameOf } from "./api.js";
 import { actionButtons, badgeOf, compare } from "./compare.js";
 import { $, card, counted, element, partsOf, shortcut, weight } from "./dom.js";
-import { actionsOn, heldPicture, isPresent, keysLeft, loadMore, loadWhole, MOST_IMAGES, onChange, state } from "./review.js";
+import {
+  actionsOn,
+  heldPicture,
+  isListed,
+  isPresent,
+  keysLeft,
+  loadMore,
+  loadWhole,
+  MOST_IMAGES,
+  onChange,
+  state,
+} from "./review.js";
 
 // More groups are fetched when the cursor comes this near to the last.
 const LOOK_AHEAD = 10;
@@ -12,14 +23,22 @@ const drawn = new Map();
 let cursor = null;
 
 const panelOf = (key) => drawn.get(key)?.panel;
-const firstOpen = (group) => group.images.find((image) => image.state === "review") ?? group.images[1] ?? group.images[0];
+const firstOpen = (group) => group.images.find(isListed) ?? group.images[1] ?? group.images[0];
 
 function imageCard(group, image) {
   const { folder, name } = partsOf(image.id);
   const facts = `${image.width}×${image.height}${image.bytes ? `, ${weight(image.bytes)}` : ""}`;
   const lines = [folder && `in ${folder}`, facts, isPresent(image) && nameOf(image.reason)].filter(Boolean);
   const onclick = () => isPresent(image) && compare(group.key, image.id, { step, onclose: moveTo });
-  const options = { name, lines, badge: badgeOf(image), isLead: image.state === "keep", side: 400, title: "Compare large", onclick };
+  const options = {
+    name,
+    lines,
+    badge: badgeOf(image),
+    isLead: image.state === "keep",
+    side: 400,
+    title: "Compare large",
+    onclick,
+  };
   const figure = card(image.id, { ...options, source: image.run && heldPicture(image.run, image.id) });
   figure.classList.add(`is-${image.state}`);
   figure.append(actionButtons(group, image));
@@ -28,13 +47,24 @@ function imageCard(group, image) {
 }
 
 function groupPanel(group) {
-  const amounts = [group.review_bytes && `${weight(group.review_bytes)} to review`, group.spare_bytes && `${weight(group.spare_bytes)} spare`];
-  const remark = group.present > 1 ? [counted(group.present, "image"), ...amounts].filter(Boolean).join(" · ") : "Settled";
+  const amounts = [
+    group.review_bytes && `${weight(group.review_bytes)} to review`,
+    group.spare_bytes && `${weight(group.spare_bytes)} spare`,
+  ];
+  const remark =
+    group.present > 1 ? [counted(group.present, "image"), ...amounts].filter(Boolean).join(" · ") : "Settled";
   const strip = element("div", { className: "strip" }, ...group.images.map((image) => imageCard(group, image)));
-  const panel = element("section", { className: "panel", hidden: !group.total }, element("p", { className: "muted" }, remark), strip);
+  const panel = element(
+    "section",
+    { className: "panel", hidden: !group.total },
+    element("p", { className: "muted" }, remark),
+    strip,
+  );
   const hidden = group.total - group.images.length;
-  if (hidden && group.images.length >= MOST_IMAGES) panel.append(element("p", {}, `The exported list has ${counted(hidden, "more image")}.`));
-  else if (hidden) panel.append(element("button", { onclick: () => loadWhole(group) }, `Show ${counted(hidden, "more image")}`));
+  if (hidden && group.images.length >= MOST_IMAGES)
+    panel.append(element("p", {}, `The exported list has ${counted(hidden, "more image")}.`));
+  else if (hidden)
+    panel.append(element("button", { onclick: () => loadWhole(group) }, `Show ${counted(hidden, "more image")}`));
   panel.dataset.key = group.key;
   return panel;
 }
@@ -116,11 +146,12 @@ function press(key, event) {
   if (!(down || right || action)) return;
   event.preventDefault();
   if (down) return stepGroup(down);
-  if (right || bottom < 0 || top > innerHeight) return moveTo(group.key, (group.images[place + (right ?? 0)] ?? cursor).id);
+  if (right || bottom < 0 || top > innerHeight)
+    return moveTo(group.key, (group.images[place + (right ?? 0)] ?? cursor).id);
   if (event.repeat || state.busy.has(cursor.id)) return;
   action.run();
   if (key === "k") return;
-  const next = key !== "o" && group.images.slice(place + 1).find((image) => image.state === "review");
+  const next = key !== "o" && group.images.slice(place + 1).find(isListed);
   return next ? moveTo(group.key, next.id) : stepGroup(1);
 }
 

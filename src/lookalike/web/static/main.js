@@ -29,6 +29,7 @@ async function showView() {
 function showProgress({ progress, ready, error }) {
   const bar = $("#progress progress");
   $("#progress").hidden = !progress && (ready || Boolean(error));
+  $("#progress").classList.toggle("floating", ready);
   if (progress) {
     const [done, total] = [progress.done, progress.total].map((count) => count.toLocaleString("en"));
     $("#progress span").textContent = `${progress.stage}: ${done} of ${total}`;

@@ -4,6 +4,7 @@ import { address, get, nameOf, post } from "./api.js";
 import { counted, partsOf, weight } from "./dom.js";
 
 const PAGE = 20;
+const UNCHANGED = Symbol();
 // Of one group: those that are shown at first, at most, and that one request may move.
 export const [FIRST_IMAGES, MOST_IMAGES, MOST_AT_ONCE] = [50, 1000, 100];
 
@@ -27,18 +28,23 @@ export const onChange = (listener) => listeners.push(listener);
 const changed = () => listeners.forEach((listener) => listener());
 
 export const listsGroups = () => ["review", "spare", "all"].includes(state.filter.list);
+/** Whether the image is one of those that the list is about. */
+export const isListed = (image) =>
+  [image.kind, ""].includes(state.filter.kind) && image.state === (state.filter.list === "spare" ? "spare" : "review");
 export const isPresent = (image) => !["aside", "dismissed"].includes(image.state);
 /** Groups are asked for by key and never by position, so none is skipped, whatever has changed. */
-export const keysLeft = () => (listsGroups() ? state.overview?.keys.filter((key) => !state.groups.has(key)) : null) ?? [];
+export const keysLeft = () =>
+  (listsGroups() ? state.overview?.keys.filter((key) => !state.groups.has(key)) : null) ?? [];
 
 // Reads take turns, and a new filter abandons those that are left of the old one.
 let [reading, controller] = [Promise.resolve(), new AbortController()];
 
+/** `step` gives `UNCHANGED` if there is nothing to draw, so that a poll never disturbs an open list or a selection. */
 function read(step) {
   const { signal } = controller;
   reading = reading.then(async () => {
     try {
-      if (!signal.aborted) await step(signal);
+      if (signal.aborted || (await step(signal)) === UNCHANGED) return;
     } catch (error) {
       if (!signal.aborted) state.failure = error;
     }
@@ -61,14 +67,19 @@ async function fetchOverview(signal) {
   // The files are looked at afresh when the tab opens, not at each change of a filter.
   const values = { ...filter, list: listsGroups() ? filter.list : "review", recheck: !filter.list };
   const fresh = await get("review", { ...values, edition: old?.edition, since: old?.version }, { signal });
-  if (!fresh.keys) return;
+  if (!fresh.keys) return UNCHANGED;
   if (!filter.list) {
     filter.list = fresh.totals.review_groups ? "review" : "all";
     if (filter.list === "all") return fetchOverview(signal);
   }
   const stale = fresh.changed.filter((key) => state.groups.has(key));
   const isContinued = fresh.edition === old?.edition;
-  if (isContinued) await fetchGroups(stale, signal, Math.max(FIRST_IMAGES, ...stale.map((key) => state.groups.get(key).images.length)));
+  if (isContinued)
+    await fetchGroups(
+      stale,
+      signal,
+      Math.max(FIRST_IMAGES, ...stale.map((key) => state.groups.get(key).images.length)),
+    );
   else {
     state.groups.clear();
     state.failure = null;
@@ -107,28 +118,33 @@ let deciding = Promise.resolve();
 function decide(ids, send) {
   ids.forEach((id) => state.busy.add(id));
   changed();
-  const done = deciding.then(async () => {
+  deciding = deciding.then(async () => {
     try {
       const outcome = await send();
       if (!outcome) return;
       state.notice = outcome.text;
       if (outcome.undo) state.history.push(outcome);
+    } catch (error) {
+      // Beside the decisions, as the page's own place for errors is hidden behind the comparison.
+      state.notice = `That did not work. ${nameOf(error.message)}`;
     } finally {
       await refresh();
       ids.forEach((id) => state.busy.delete(id));
       changed();
     }
   });
-  deciding = done.catch(() => {});
-  return done;
+  return deciding;
 }
 
 export const undo = () =>
   decide([], async () => {
     const last = state.history.at(-1);
     if (!last) return null;
+    const outcome = await last.undo().catch((error) => {
+      if (error.status === 400) state.history.pop(); // It was taken back in another way.
+      throw error;
+    });
     state.history.pop();
-    const outcome = await last.undo();
     return { text: outcome?.text ?? `Undone: ${last.text}` };
   });
 
@@ -136,7 +152,9 @@ const named = (id) => partsOf(id).name;
 const send = (path, values) => post(path, { similar: state.filter.similar, ...values });
 
 function troubles({ refused }) {
-  return refused.length ? ` ${counted(refused.length, "file")} could not be moved. ${nameOf(refused[0].id)}: ${nameOf(refused[0].reason)}` : "";
+  return refused.length
+    ? ` ${counted(refused.length, "file")} could not be moved. ${nameOf(refused[0].id)}: ${nameOf(refused[0].reason)}`
+    : "";
 }
 
 async function bringBack(run, id) {
@@ -174,8 +192,13 @@ async function keepOnly(group, image, others) {
 async function dismiss(group, image) {
   const pair = { keep: group.images[0].id, copy: image.id };
   await post("dismiss", pair);
-  const twins = image.twins ? `, nor ${image.twins === 1 ? "is the file" : `are the ${image.twins} files`} identical to it` : "";
-  return { text: `${named(image.id)} is not a duplicate${twins}.`, undo: () => post("dismiss", { ...pair, undo: true }) };
+  const twins = image.twins
+    ? `, nor ${image.twins === 1 ? "is the file" : `are the ${image.twins} files`} identical to it`
+    : "";
+  return {
+    text: `${named(image.id)} is not a duplicate${twins}.`,
+    undo: () => post("dismiss", { ...pair, undo: true }),
+  };
 }
 
 /** What `moveSpare` would move. */
@@ -205,7 +228,8 @@ export function actionsOn(group, image) {
   if (group.present < 2) return [];
   const others = group.images.filter((other) => other !== image && isPresent(other)).map((other) => other.id);
   const actions = [];
-  const offer = (label, key, ids, act) => actions.push({ label, key, run: () => state.busy.has(image.id) || decide(ids, act) });
+  const offer = (label, key, ids, act) =>
+    actions.push({ label, key, run: () => state.busy.has(image.id) || decide(ids, act) });
   const everyId = group.images.map((each) => each.id);
   if (image !== keeper) offer("Make keeper", "k", everyId, () => choose(group, image));
   // Only images that the user has been shown are moved.
@@ -213,7 +237,10 @@ export function actionsOn(group, image) {
     offer("Keep only this", "o", everyId, () => keepOnly(group, image, others));
   }
   if (image === keeper) return actions;
-  if (mayMove) offer("Set aside", "x", [image.id], async () => moved(await send("aside", { keep: keeper.id, id: image.id }), named(image.id)));
+  if (mayMove)
+    offer("Set aside", "x", [image.id], async () =>
+      moved(await send("aside", { keep: keeper.id, id: image.id }), named(image.id)),
+    );
   const label = image.twins ? `Not duplicates (all ${image.twins + 1} identical)` : "Not a duplicate";
   offer(label, "d", [image.id], () => dismiss(group, image));
   return actions;

@@ -10,7 +10,11 @@ const MOST_MAGNIFICATION = 32;
 // A box gets this many pixels of room on the screen, so that it neither hides what it marks nor is too small to see.
 const BOX_ROOM = 7;
 const LINE_PIXELS = 16;
-const UNMOVED = [[1, 0, 0], [0, 1, 0], [0, 0, 1]];
+const UNMOVED = [
+  [1, 0, 0],
+  [0, 1, 0],
+  [0, 0, 1],
+];
 
 function mapped(matrix, [x, y]) {
   const point = matrix.transformPoint({ x, y });
@@ -24,7 +28,12 @@ function around(points) {
   return [x, y, Math.max(...xs) - x, Math.max(...ys) - y];
 }
 
-const corners = ([x, y, width, height]) => [[x, y], [x + width, y], [x, y + height], [x + width, y + height]];
+const corners = ([x, y, width, height]) => [
+  [x, y],
+  [x + width, y],
+  [x, y + height],
+  [x + width, y + height],
+];
 const mappedBox = (matrix, box) => around(corners(box).map((corner) => mapped(matrix, corner)));
 const clamped = (value, low, high) => Math.max(low, Math.min(high, value));
 
@@ -103,7 +112,8 @@ export class Viewer {
       pane.onpointerdown = (event) => this.#press(pane, event);
       pane.onpointermove = (event) => this.#drag(pane, event);
       pane.onpointerup = pane.onpointercancel = (event) => this.#pointers.delete(event.pointerId);
-      pane.ondblclick = (event) => (this.#isFitted ? this.zoom(Math.max(2, 1 / this.magnification), this.#at(pane, event)) : this.fit());
+      pane.ondblclick = (event) =>
+        this.#isFitted ? this.zoom(Math.max(2, 1 / this.magnification), this.#at(pane, event)) : this.fit();
     }
     new ResizeObserver(() => (this.#isFitted ? this.fit() : this.#draw())).observe(panes[0]);
   }
@@ -138,7 +148,10 @@ export class Viewer {
 
   /** Centre a box of the plane with room round it, at up to `magnification`. */
   reveal([x, y, width, height], magnification = 3) {
-    const scale = Math.min(this.#scaleFor([x, y, 2 * width, 2 * height]), (this.#scale * magnification) / this.magnification);
+    const scale = Math.min(
+      this.#scaleFor([x, y, 2 * width, 2 * height]),
+      (this.#scale * magnification) / this.magnification,
+    );
     this.#look([x + width / 2, y + height / 2], Math.max(scale, this.#scaleFor(this.#bounds)));
   }
 
@@ -147,12 +160,19 @@ export class Viewer {
     if (!this.#layers.length) return;
     const [fitted, real] = [this.#scaleFor(this.#bounds), this.#scale / this.magnification];
     const scale = clamped(this.#scale * factor, Math.min(fitted, real), Math.max(fitted, real * MOST_MAGNIFICATION));
-    this.#look(this.#centre.map((value, axis) => value + at[axis] / this.#scale - at[axis] / scale), scale);
+    this.#look(
+      this.#centre.map((value, axis) => value + at[axis] / this.#scale - at[axis] / scale),
+      scale,
+    );
   }
 
   /** Move the images by screen pixels. */
   pan(by) {
-    if (this.#layers.length) this.#look(this.#centre.map((value, axis) => value - by[axis] / this.#scale), this.#scale);
+    if (this.#layers.length)
+      this.#look(
+        this.#centre.map((value, axis) => value - by[axis] / this.#scale),
+        this.#scale,
+      );
   }
 
   get #size() {
@@ -178,12 +198,20 @@ export class Viewer {
     const size = this.#size;
     if (!this.#layers.length || !size[0]) return;
     // On whole pixels of the screen, or real pixels would be blurred.
-    const shift = size.map((length, axis) => Math.round((length / 2 - this.#centre[axis] * this.#scale) * devicePixelRatio) / devicePixelRatio);
+    const shift = size.map(
+      (length, axis) =>
+        Math.round((length / 2 - this.#centre[axis] * this.#scale) * devicePixelRatio) / devicePixelRatio,
+    );
     const view = new DOMMatrix().translate(...shift).scale(this.#scale);
     for (const layer of this.#layers) layer.draw(view);
     for (const { box, mark } of this.#boxes) {
       const [x, y, width, height] = mappedBox(view, box);
-      const lengths = { left: x - BOX_ROOM, top: y - BOX_ROOM, width: width + 2 * BOX_ROOM, height: height + 2 * BOX_ROOM };
+      const lengths = {
+        left: x - BOX_ROOM,
+        top: y - BOX_ROOM,
+        width: width + 2 * BOX_ROOM,
+        height: height + 2 * BOX_ROOM,
+      };
       for (const [name, length] of Object.entries(lengths)) mark.style[name] = `${length}px`;
     }
     clearTimeout(this.#settling);
