@@ -49,6 +49,14 @@ def scaling(x: float, y: float) -> Array:
     return np.diag([x, y, 1.0])
 
 
+def frame_map(size: Array, other_size: Array, turn: int) -> Array:
+    """From one whole frame onto another. It transposes if turn & 4, then flips across if turn & 1, down if turn & 2."""
+    across, down = turn & 1, turn >> 1 & 1
+    flip = np.array([[1 - 2 * across, 0, across], [0, 1 - 2 * down, down], [0, 0, 1]])
+    matrix: Array = scaling(*other_size) @ (flip[:, [1, 0, 2]] if turn & 4 else flip) @ scaling(*1 / size)
+    return matrix
+
+
 def local_map(matrix: Array, point: Array) -> Array:
     """The 2×2 derivative of the map at a point."""
     *image, depth = matrix @ [*point, 1]

@@ -75,11 +75,7 @@ class Aligner:
         likeness = [joins.likeness(turned, cells) for turned in self._turns[: 1 if is_glyph else 8]]
         turn = int(np.argmax([likeness[0] + _UPRIGHT_BONUS, *likeness[1:]]))
         if likeness[turn] > _WHOLE_LIKENESS:
-            across, down = turn & 1, turn >> 1 & 1
-            flip = np.array([[1 - 2 * across, 0, across], [0, 1 - 2 * down, down], [0, 0, 1]])
-            unit = flip[:, [1, 0, 2]] if turn & 4 else flip
-            matrix = overlay.scaling(*other.size) @ unit @ overlay.scaling(*1 / self.keeper.size)
-            yield Evidence(self.keeper, other, matrix, 0)
+            yield Evidence(self.keeper, other, overlay.frame_map(self.keeper.size, other.size, turn), 0)
         if found := self.exact_map(other):
             yield Evidence(self.keeper, other, *found)
 

@@ -95,10 +95,7 @@ def _best_map(first: Array, second: Array) -> Array | None:
 def _maps(first: Array, second: Array) -> Iterator[Array]:
     """From the second onto the first, the plainest first."""
     for turn in range(8):
-        across, down = turn & 1, turn >> 1 & 1
-        flip = np.array([[1 - 2 * across, 0, across], [0, 1 - 2 * down, down], [0, 0, 1]])
-        unit = flip[:, [1, 0, 2]] if turn & 4 else flip
-        yield overlay.scaling(*_size(first)) @ unit @ overlay.scaling(*1 / _size(second))
+        yield overlay.frame_map(_size(second), _size(first), turn)
     found = correspondences(Picture.of_array(second), Picture.of_array(first))
     if len(found.in_a):
         yield _refined(first, second, geometry.simplest_map(found.matrix, found.in_a, found.in_b)[0])
