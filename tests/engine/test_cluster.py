@@ -25,6 +25,7 @@ from lookalike.errors import ClusterError, StoreError, UsageError
 from lookalike.store.bundles import BundleStore
 from tests.drawings import characters
 from tests.indexing import Corner, Trained, answers, decoded_files, photo, write_photos
+from tests.pages import word_image, write_pages
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
@@ -286,3 +287,11 @@ def test_a_cluster_with_no_workers_and_then_no_scheduler(folder, monkeypatch):
             len(collection)
     with pytest.raises(ClusterError, match="scheduler is gone"):
         len(collection)
+
+
+def test_spots_equal_local_ones(tmp_path, client):
+    box = write_pages(tmp_path / "pages")[0][2]
+    shared = Collection(tmp_path / "pages", tmp_path / "shared", scheduler=client)
+    local = Collection(tmp_path / "pages", tmp_path / "local")
+    for query, region in (("0.png", box), (word_image("harbour"), None)):
+        assert shared.spot(query, 20, region) == local.spot(query, 20, region) != []

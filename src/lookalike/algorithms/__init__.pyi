@@ -6,3 +6,4 @@ from . import local as local
 from . import matrices as matrices
 from . import metrics as metrics
 from . import vectors as vectors
+from . import writing as writing

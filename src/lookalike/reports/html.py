@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from lookalike.api.collection import Collection, CollectionLike, as_queries
 from lookalike.errors import InputError
 from lookalike.reports.layout import MAX_PICTURES, Card, Finder, Report, Row, Table
+from lookalike.reports.spots import spot_report as spot_report
 from lookalike.reports.thumbnails import data_uri
 from lookalike.sources.picture import ImageId, Picture, Region
 from lookalike.sources.source import open_source

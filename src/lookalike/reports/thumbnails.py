@@ -15,7 +15,7 @@ from lookalike.limits import MAX_PREVIEW_BYTES
 from lookalike.sources.picture import Picture
 
 _CRISP_SIDE = 128
-_OUTLINE_COLOUR = "#f26b1d"
+OUTLINE_COLOUR = "#f26b1d"
 _FAR = 10_000
 # The longest side that the page asks for.
 _PREVIEW_SIDE = 1024
@@ -69,7 +69,7 @@ def _drawn(pixels: Array, size: tuple[int, int], side: int, outline: Outline) ->
     if outline:
         corners = (np.array([*outline, *outline[:2]]) * image.size / size).clip(-_FAR, _FAR)
         image = image.convert("RGB")
-        ImageDraw.Draw(image).line(corners.ravel().tolist(), _OUTLINE_COLOUR, max(2, side // 50), "curve")
+        ImageDraw.Draw(image).line(corners.ravel().tolist(), OUTLINE_COLOUR, max(2, side // 50), "curve")
     return _saved(image, size, _QUALITY)
 
 

@@ -80,7 +80,7 @@ def evaluate(
     if outside:
         asked = outside.queries
         wanted = spelled_as(labels_of(outside.source, outside.ids, query_labels, "--query-labels"), known)
-    places = _at_most(np.flatnonzero(np.isin(wanted, known) | (classes is None)), sample.max_queries)
+    places = at_most(np.flatnonzero(np.isin(wanted, known) | (classes is None)), sample.max_queries)
     asked = asked.only([asked.keys[place] for place in places])
     return [
         _evaluation(each.label, snapshot, picked, known, asked, wanted[places], k, outside is None)
@@ -98,7 +98,7 @@ def _draw(labels: Array, classes: Sequence[Any] | None, per_class: int | None) -
     return np.unique(np.concatenate([shuffled[labels[shuffled] == name][:per_class] for name in wanted]))
 
 
-def _at_most(places: Array, count: int | None) -> Array:
+def at_most(places: Array, count: int | None) -> Array:
     return np.sort(np.random.default_rng(_SEED).permutation(places)[:count])
 
 

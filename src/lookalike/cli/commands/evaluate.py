@@ -16,6 +16,8 @@ def configure(parser: ArgumentParser) -> None:
     labels = parser.add_argument_group("labels", "By default, an image's folder, or the label file beside an IDX file.")
     labels.add_argument("--labels", metavar="FILE", help="IDX, .npy, or a table of image,label")
     labels.add_argument("--query-labels", metavar="FILE", help="the same for --queries")
+    boxes_help = "score `spot` instead of `search`, against a table of page,x,y,width,height,word"
+    labels.add_argument("--boxes", metavar="FILE", help=boxes_help)
     sample = parser.add_argument_group("sample", "Drawn with a fixed seed.")
     sample.add_argument("--classes", metavar="A,B,...", type=lambda text: text.split(","), help="only these labels")
     sample.add_argument("--per-class", metavar="N", type=int, help="N images of each label as the collection")
@@ -26,9 +28,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    check_not_input(options.html, options.labels, options.query_labels)
+    check_not_input(options.html, options.labels, options.query_labels, options.boxes)
     choices = {
-        name: getattr(options, name) for name in ("labels", "query_labels", "classes", "per_class", "max_queries")
+        name: getattr(options, name)
+        for name in ("labels", "query_labels", "boxes", "classes", "per_class", "max_queries")
     }
     collection = shared.open_collection(options, options.collection)
     results = lookalike.evaluate(

@@ -1,13 +1,13 @@
 from argparse import ArgumentParser, Namespace
 
 from lookalike.cli import options as shared
-from lookalike.cli.output import add_output, show
+from lookalike.cli.output import add_output, show, write_report
 from lookalike.cli.terminal import say
 
 
 def configure(parser: ArgumentParser) -> None:
     shared.add_query(parser)
-    add_output(parser)
+    add_output(parser, html=True)
     shared.add_index(parser)
 
 
@@ -29,3 +29,4 @@ def run(options: Namespace) -> None:
     )
     header = ("query", "rank", "id", "score", "x", "y", "width", "height")
     show(options, lambda: [hits.to_json() for hits in results], header, rows)
+    write_report(options.html, lambda html: html.spot_report(results, options.query, collection, options.region))
