@@ -79,7 +79,7 @@ def _quality(scores: Array, shares: Array, is_own: Array, k: int) -> Array:
 
 def _pages(truth: Boxes, ids: Sequence[Any], sizes: Array) -> Array:
     """The position of each row's image."""
-    first_lines = dict(zip(truth.images[::-1], truth.lines[::-1], strict=True))
+    first_lines: dict[Any, int] = dict(zip(truth.images[::-1], truth.lines[::-1], strict=True))
     numbers = dict(zip(first_lines, Names(ids, []).numbers(first_lines, truth.source, first_lines), strict=True))
     pages = np.array([numbers[name] for name in truth.images])
     seen: dict[tuple[int, ...], int] = {}

@@ -117,7 +117,7 @@ def _align(
             if column:
                 _add_best_steps(totals, (column - 1) * _TABLE, _SIDE_COST, _RISE_COST, totals, column * _TABLE)
         planes = patches[number].reshape(pairs, -1).view(np.int16)
-        shift, rise = totals[(columns - 1) * _TABLE :].argmax(), 0
+        shift, rise = int(totals[(columns - 1) * _TABLE :].argmax()), 0
         shifts[number, 1] = shift % _ROW - 1 - _ACROSS // 2
         for column in range(columns - 1, -1, -1):
             rise += shift // _ROW - 1 - _DOWN // 2
@@ -125,9 +125,9 @@ def _align(
                 if starts[group] < starts[group + 1]:
                     own = shift + _best_step(products, group * _TABLE + shift, _BAND_COST, _BAND_COST)
                     for cell in range(starts[group], starts[group + 1]):
-                        at = np.uint64(cells[cell] + (own // _ROW - 1) * width + own % _ROW - 1)
+                        source = np.uint64(cells[cell] + (own // _ROW - 1) * width + own % _ROW - 1)
                         for pair in range(pairs):
-                            values[cell, pair] = planes[pair, at]
+                            values[cell, pair] = planes[pair, source]
             if column:
                 shift += _best_step(totals, (column - 1) * _TABLE + shift, _SIDE_COST, _RISE_COST)
         shifts[number, 0], shifts[number, 2] = shift % _ROW - 1 - _ACROSS // 2, rise / columns

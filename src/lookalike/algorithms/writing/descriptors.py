@@ -51,8 +51,7 @@ class Basis(NamedTuple):
 def fit(images: list[Array], values: int, step: int, is_signed: bool) -> Basis:
     """The principal components of the images' inked windows. Without a sign, a stroke's two edges count alike."""
     windows = np.concatenate([_inked_windows(image, step, _SAMPLE // len(images)) for image in images])
-    fold = np.eye(_DIRECTIONS) if is_signed else np.repeat(np.eye(_PAIRS), 2, axis=0)
-    fold = np.kron(np.eye(9), fold)
+    fold = np.eye(9 * _DIRECTIONS) if is_signed else np.repeat(np.eye(9 * _PAIRS), 2, axis=0)
     centred = windows - windows.mean(axis=0)
     variances, axes = np.linalg.eigh(fold.T @ (centred.T @ centred / len(centred)) @ fold)
     variances = np.maximum(variances[::-1][:values], _LEAST_VARIANCE * variances[-1] + 1)

@@ -15,7 +15,7 @@ _FAINTEST_INK = 0.15
 """The least contrast with the paper that is stretched to full ink."""
 _LOUDEST_GRAIN = 0.1
 """The most contrast that the grain of blank paper is taken to have."""
-_DARKEST_PAPER = 80
+_DARKEST_PAPER = 128
 """Contrast is a share of the paper's grey, or of this grey where the paper is darker, as in a scan's black border."""
 _PAPER, _FULL_INK = 0.1, 0.36
 """Shares of the usual stroke's contrast. The upper one is low, so that a hairline counts as much as a broad stroke."""
@@ -27,8 +27,8 @@ _STRIP_SIZES = 12
 """In sizes of the writing: the width over which a line of writing is taken to be level."""
 _WIDEST_SPACING = 1.5
 """In heights of the line's band: the farthest apart that two strokes of a word are taken to be."""
-_LEAST_MARK = 12
-"""In grey levels: less contrast is the grain of the ground."""
+_LEAST_MARK, _STRONG_MARK = 12, 60
+"""In grey levels: less contrast is the grain of the ground, and more is no surer a sign of ink."""
 
 
 def is_light_on_dark(grey: Array) -> bool:
@@ -36,7 +36,7 @@ def is_light_on_dark(grey: Array) -> bool:
     if (factor := 320 / max(grey.shape)) < 1:
         grey = resized(grey, factor)
     differences = grey.astype(np.int16) - cv2.medianBlur(grey, 41)
-    return bool(differences.clip(-60, 60).sum() > 0)
+    return bool(differences[np.abs(differences) > _LEAST_MARK].clip(-_STRONG_MARK, _STRONG_MARK).sum() > 0)
 
 
 def share_on_even_ground(grey: Array) -> float:
@@ -69,6 +69,8 @@ def _ink(grey: Array, reach: int) -> Array:
     """uint8. The paper is what remains when all that is narrower than `reach` has been closed over."""
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((reach | 1, reach | 1), np.uint8))
     contrast = cv2.divide(cv2.subtract(paper, grey), np.maximum(paper, _DARKEST_PAPER), scale=255)
+    if cv2.blur(contrast, (2, 2)).max() <= 255 * _LOUDEST_GRAIN:
+        return np.zeros_like(grey)
     sample = np.ascontiguousarray(contrast[:: max(1, len(contrast) // 256)])
     edges = np.square(np.diff(sample.astype(np.float32), axis=1))
     strokes = cv2.dilate(sample, np.ones((1, 5), np.uint8))[:, 1:]

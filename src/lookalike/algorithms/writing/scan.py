@@ -9,7 +9,17 @@ import cv2
 import numpy as np
 
 from lookalike.algorithms.kernels.jit import kernel
-from lookalike.algorithms.kernels.simd import bits, convert, full, load, maximum, pair_products, repeated_pair, store
+from lookalike.algorithms.kernels.simd import (
+    bits,
+    convert,
+    full,
+    integer_min,
+    load,
+    maximum,
+    pair_products,
+    repeated_pair,
+    store,
+)
 from lookalike.algorithms.writing.descriptors import BORDER, CELL, Basis, described
 from lookalike.algorithms.writing.tiles import ROW_KEYS
 from lookalike.algorithms.writing.word import Word
@@ -33,6 +43,8 @@ _SHIFT_COST = 0.01
 """For each strip that shifts by a cell, as a share of a perfect score."""
 _LEAST_SCORE = 0.15
 """As a share of a perfect score: what is below it is not worth a closer look."""
+_PROMISING, _LEAST_PROMISING = 0.2, 100
+"""Other sizes are tried on this share of a page's blocks, where the first size did best; but on at least so many."""
 _WEIGHT_UNIT = 8
 
 
@@ -90,12 +102,12 @@ def template_of(word: Word, basis: Basis) -> Template:
 
 
 class Scanner:
-    """Scans page after page with the same templates and the same memory."""
+    """Scans page after page with the same memory. Later templates are other sizes of the first."""
 
     def __init__(self, templates: list[Template], basis: Basis) -> None:
         self._templates = templates
         self._blank = np.repeat(_blank(basis)[:, None], _BLOCK, axis=1).astype(np.int16)
-        self._margins = np.max([each.shape for each in templates], axis=0) + (0, 3 * _BLOCK)
+        self._margins = np.add(np.max([each.shape for each in templates], axis=0), (0, 3 * _BLOCK))
         self._memory = np.empty(0, np.int8)
 
     def peaks(self, blocks: Arrays) -> list[tuple[Array, Array]]:
@@ -112,8 +124,11 @@ class Scanner:
         found, keys = [], keys[blocks["is_in_line"]]
         for each in self._templates:
             costs = round(_SHIFT_COST * each.perfect), round(each.base + _LEAST_SCORE * each.perfect)
-            peaks = _peaks(keys, page, top, left, each.cells, each.values, each.strips, *each.anchor, *costs)
+            peaks, bests = _peaks(keys, page, top, left, each.cells, each.values, each.strips, *each.anchor, *costs)
             found.append(((peaks[:, 0] - each.base) / each.perfect, peaks[:, 1:] * STRIDE))
+            if each is self._templates[0]:
+                count = max(_LEAST_PROMISING, round(_PROMISING * len(keys)))
+                keys = keys[np.sort(np.argsort(-bests, kind="stable")[:count])]
         return found
 
 
@@ -142,8 +157,8 @@ def _peaks(
     anchor_x: int,
     shift_cost: int,
     least: int,
-) -> Array:
-    """(sum, x, y) of the best places. The anchor is tried on each run of these blocks, and nowhere else."""
+) -> tuple[Array, Array]:
+    """(sum, x, y) of the best places with the anchor in one of these blocks, and a measure of each block's best."""
     width, count = page.shape[2], len(strips) - 1
     offsets = (cells[:, 0] - anchor_y) * 8 * width + 2 * (cells[:, 1] - anchor_x)
     sums, scores = np.zeros((count, width), np.int32), np.zeros((page.shape[0], width), np.int32)
@@ -182,9 +197,11 @@ def _peaks(
             store(scores, y * width + x, maximum(load(sums, count // 2 * width + x, 16) - least, 0))
         first = last + 1
     peaks, found, reach = np.empty((len(keys) * _BLOCK, 3), np.int64), 0, min(max(1, anchor_x // 2), 4)
-    for key in keys:
+    bests = np.empty(len(keys), np.int32)
+    for block, key in enumerate(keys):
         y, x = top + key // ROW_KEYS, left + key % ROW_KEYS * _BLOCK
         at = y * width + x
+        bests[block] = -integer_min(0 - load(scores, at, 16))
         # Of equal neighbours, the first one wins.
         earlier = later = full(0, np.int32, 16)
         for step in range(-reach, reach + 1):
@@ -198,4 +215,4 @@ def _peaks(
                 peaks[found, 0] = scores[y, x + lane] + least
                 peaks[found, 1], peaks[found, 2] = x + lane - left - anchor_x, y - top - anchor_y
                 found += 1
-    return peaks[:found]
+    return peaks[:found], bests

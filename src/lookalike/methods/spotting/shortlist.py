@@ -34,7 +34,7 @@ class CoarseBasis(Trainer):
         rows = np.argsort(-np.diff(sample["offsets"]), kind="stable")[:_TRAINING_PAGES]
         inks = [ink for row in rows.tolist() if len((ink := ink_map_at(sample, row)).keys)]
         side = _TRAINING_SIDE
-        middles = [ink.cut(*((ink.size - side) // 2).tolist(), side, side) for ink in inks]
+        middles = [ink.cut(int(ink.size[0] - side) // 2, int(ink.size[1] - side) // 2, side, side) for ink in inks]
         # Rings have strokes in all directions, so that a sample without writing gives a usable basis too.
         radii = np.hypot(*np.mgrid[:_SCRIBBLE_SIDE, :_SCRIBBLE_SIDE] - _SCRIBBLE_SIDE / 2)
         rings = np.where(radii % 7 < 2, 255, 0).astype(np.uint8)
