@@ -90,8 +90,8 @@ def words(scratch):
         measure = f"{len(rows):,} cut-out words, mAP of the queries from {which}"
         yield Row(measure, f"{ours[chosen].mean():.3f}", f"`strokes`: {plain[chosen].mean():.3f}", goal="0.75")
     cut_out_words(DATA / "washington", scratch / "halved", 0.5)
-    halved = average_precisions(collection, scratch / "halved", names, rows).mean()
-    yield Row("the same, all queries at half the resolution", f"{halved:.3f}", f"as they are: {ours.mean():.3f}")
+    halved = average_precisions(collection, scratch / "halved", names[::3], rows).mean()
+    yield Row("a third of all, at half the resolution", f"{halved:.3f}", f"as they are: {ours[::3].mean():.3f}")
     query = scratch / "halved" / names[0]
     ours, plain = (seconds(lambda each=each: collection.search(query, method=each)) for each in ("words", "strokes"))
     yield costs(f"`words`, one query over {len(rows):,} words", ours, "`strokes`", plain)

@@ -27,6 +27,14 @@ def on_paper(glyph, seed=0):
     return (215 - 0.6 * glyph + noise).clip(0, 255).astype(np.uint8)
 
 
+def word(text, size=48, margin=0.3, slant=0.0, seed=0):
+    """On paper, with a margin that is a share of the type's size."""
+    image = Image.new("L", (size * (len(text) + 4), 4 * size))
+    ImageDraw.Draw(image).text((2 * size, size), text, 255, ImageFont.load_default(size))
+    image = image.transform(image.size, Image.Transform.AFFINE, (1, slant, 0, 0, 1, 0), Image.Resampling.BILINEAR)
+    return on_paper(np.pad(image.crop(image.getbbox()), round(margin * size)), seed)
+
+
 def digits(folder):
     """MNIST's 10,000 test images and their labels."""
     images, labels = (

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import lookalike
+from benchmarks.handwriting import alphabet, one_example_errors
 from lookalike.arrays import take
 from lookalike.features.strokes import BITMAPS, STROKES
 from lookalike.methods.glyphs.glyphs import Glyphs
 from lookalike.methods.glyphs.strokes import Strokes
-from tests.drawings import characters, digits
+from tests.drawings import character, characters, digits
 from tests.split_corpus import as_lists, assert_independent_of_parts_and_batches, search
 
 both_methods = pytest.mark.parametrize("method", [Strokes(), Glyphs()], ids=lambda method: method.name)
@@ -52,9 +54,10 @@ def test_an_identical_image_comes_first(method, collection, count):
 
 
 @both_methods
-def test_copies_tie_in_the_order_of_ids(method, collection, queries):
-    for hits in search(method, take(collection, np.tile(np.arange(20), 2)), queries, 40):
-        assert np.array_equal(hits.positions[::2] + 20, hits.positions[1::2])
+@pytest.mark.parametrize("count", [20, 50])
+def test_copies_tie_in_the_order_of_ids(method, collection, queries, count):
+    for hits in search(method, take(collection, np.tile(np.arange(count), 2)), queries, 2 * count):
+        assert np.array_equal(hits.positions[::2] + count, hits.positions[1::2])
         assert np.array_equal(hits.scores[::2], hits.scores[1::2])
 
 
@@ -86,3 +89,35 @@ def test_precision_on_letters(data):
     rows = np.random.default_rng(0).permuted(np.arange(len(paths)).reshape(7, -1), axis=1)
     for method, floor in ((Strokes(), 0.9), (Glyphs(), 0.94)):
         assert precision_at_10(method, features, labels, rows[:, :30].ravel(), rows[:, 30:].ravel()) > floor
+
+
+@pytest.mark.parametrize("name", ["Korean", "Latin"])
+def test_one_example_of_each_character(data, name):
+    ours, plain = one_example_errors(alphabet(data("omniglot") / name), ("auto", "strokes"), 15)
+    assert ours < min(0.1, 0.7 * plain)
+
+
+@pytest.fixture(scope="module")
+def drawings(data):
+    return np.concatenate([alphabet(data("omniglot") / name) for name in ("Japanese_(katakana)", "Sanskrit")])
+
+
+@pytest.mark.parametrize(("classes", "members"), [(3, 1), (10, 1), (10, 3), (89, 1), (89, 4)])
+def test_glyphs_is_no_worse_than_strokes_in_collections_of_any_shape(drawings, classes, members):
+    known, asked = drawings[:classes, :members], drawings[:classes, members : members + 200 // classes]
+    collection = lookalike.Collection(known.reshape(-1, 105, 105))
+
+    def precision(method):
+        found = collection.search_many(asked.reshape(-1, 105, 105), members, method)
+        return np.mean([[hit.id // members == row // asked.shape[1] for hit in hits] for row, hits in enumerate(found)])
+
+    assert precision("glyphs") >= precision("strokes")
+
+
+def test_compare_bends_one_glyph_onto_the_other():
+    query = character("R")
+    itself, slanted, other = (
+        lookalike.compare(query, b, "auto") for b in (query, character("R", slant=0.3), character("B"))
+    )
+    assert itself.method == "glyphs"
+    assert 1 == itself.score > slanted.score > other.score

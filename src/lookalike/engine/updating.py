@@ -101,8 +101,8 @@ class _Sample:
         if len(snapshot := self._writer.snapshot()) >= self._unseen:
             with suppress(Incomplete):
                 return holds_words(snapshot)
-        sizes = (summary["size"] for summary in self._summaries())
-        if not any(are_strips(size)[0] for size in takewhile(lambda size: are_low(size)[0], sizes)):
+        possible = takewhile(lambda summary: (are_low(summary["size"]) | summary["is_glyph"])[0], self._summaries())
+        if not any(are_strips(summary["size"])[0] for summary in possible):
             return False
         marks = self._features(self._ids, WORD_MARKS)
         return bool(marks) and are_words(join(list(self._summaries()))["size"], marks.__getitem__)

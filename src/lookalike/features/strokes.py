@@ -52,12 +52,14 @@ class StrokeDirections(_OfGreys):
 
 @dataclass(frozen=True)
 class InkBitmaps(_OfGreys):
-    """`bitmaps` (n, 48, 6) uint8: the ink in a square of 48×48 bits."""
+    """`bitmaps` (n, side, side / 8) uint8: the ink in a square of bits."""
 
     name = "ink-bitmaps"
+    side: int
 
     def of_greys(self, stack: Array) -> Arrays:
-        return {"bitmaps": algorithms.glyphs.ink.bitmaps(stack, algorithms.glyphs.skeleton.SIDE)}
+        return {"bitmaps": algorithms.glyphs.ink.bitmaps(stack, self.side)}
 
 
-STROKES, BITMAPS = StrokeDirections(), InkBitmaps()
+STROKES = StrokeDirections()
+BITMAPS, SMALL_BITMAPS = InkBitmaps(48), InkBitmaps(32)

@@ -20,16 +20,25 @@ _POOLING = 0.6
 # A taller image is reduced to this height, which is ample for one line of writing.
 _WORKING_HEIGHT = 128
 # What is darker than the paper around it is ink if it is narrower than this, and a stain otherwise.
-_WIDEST_STROKE = 1 / 5
+_WIDEST_STROKE = 1 / 3
 # Shares of the ink's contrast: below the first lies the paper's grain, and from the second on a stroke is solid.
 _GRAIN, _SOLID = 0.12, 0.7
 _STROKE_LEVEL = 0.25
 
+# Where the middle line usually lies, how far it strays from there, and the blur that joins its rows.
+_USUAL_LINE, _LINE_DOUBT, _LINE_BLUR = 0.55, 0.35, 1 / 16
+
 # Ink that the left or the right edge cuts belongs to a neighbour if it is narrower than this.
 _LEFT_SCRAP = 0.4
 _RIGHT_SCRAP = 0.7
-# A gap this wide in the line may part two words.
-_SPACE = 0.12
+# A gap this wide in the line may part two words, if the ink beyond it comes this near to the edge.
+_SPACE, _EDGE = 0.12, 0.13
+# A piece this near to the middle line lies on it.
+_LINE = 0.05
+# The widest margin of a word that was cut out closely, and so has no neighbours.
+_CLOSE = 0.08
+# If less of the ink would remain, the word itself was taken for a neighbour.
+_LEAST_OWN = 0.2
 # Half the height of the small letters, and of the band in which the word's ends are sought.
 _CORE, _BODY = 0.13, 0.3
 # The frame's height follows both the ink's mean distance from the line and its width, as either alone is unsteady.
@@ -38,9 +47,9 @@ _FRAME_HEIGHT = 2.3
 _MOST_SLANT = 1.5
 
 # Writing, unlike a picture, covers at most this share of the image, on paper that is at most this uneven.
-_MOST_INK, _MOST_STAIN = 0.4, 0.12
+_MOST_INK, _MOST_STAIN = 0.5, 0.12
 # A word, unlike most single characters, is this much wider than high, and its line crosses this many strokes.
-_LEAST_ASPECT, _LEAST_STROKES = 1.6, 5
+_LEAST_ASPECT, _LEAST_STROKES = 1.9, 5
 
 
 class _Sheet(NamedTuple):
@@ -107,12 +116,15 @@ def _lifted(grey: Array) -> _Sheet:
 
 
 def _middle_line(ink: Array) -> float:
-    """The row through the small letters: it crosses the most strokes, of those near the middle."""
+    """The middle of the band of small letters: the run of rows that cross the most strokes."""
     height = len(ink)
     rows = np.arange(height)
-    edges = np.abs(np.diff(ink, axis=1, prepend=0)).sum(axis=1) * np.exp(-0.5 * ((rows / height - 0.55) / 0.3) ** 2)
-    smooth = np.exp(-0.5 * ((rows[:, None] - rows) * 16 / height) ** 2) @ edges
-    weights = (smooth - smooth.max() / 2).clip(0) * (np.abs(rows - smooth.argmax()) <= height / 4)
+    likelihood = np.exp(-0.5 * ((rows / height - _USUAL_LINE) / _LINE_DOUBT) ** 2)
+    edges = np.abs(np.diff(ink, axis=1, prepend=0)).sum(axis=1) * likelihood
+    smooth = np.exp(-0.5 * ((rows[:, None] - rows) / (_LINE_BLUR * height)) ** 2) @ edges
+    excess = smooth - smooth.max() / 2
+    runs = np.cumsum(excess < 0)
+    weights = excess.clip(0) * (runs == runs[smooth.argmax()])
     return float(weights @ rows / weights.sum())
 
 
@@ -120,26 +132,33 @@ def _without_neighbours(ink: Array, line: float) -> Array:
     """Drops what reaches in from the lines above and below, and from the words before and after."""
     height, width = ink.shape
     _, pieces, boxes, _ = cv2.connectedComponentsWithStats((ink > _STROKE_LEVEL).view(np.uint8))
-    left, top, wide, high, _ = boxes.T
+    left, top, wide, high, _ = boxes[1:].T
     right, bottom = left + wide, top + high
-    is_off_line = (bottom < line - 0.05 * height) | (top > line + 0.05 * height)
-    is_foreign = is_off_line & ((top == 0) | (bottom == height))
-    # A word that was cut tightly touches the edges too, but no space parts its first or last letter from the rest.
-    columns = np.flatnonzero(
-        (pieces[max(0, int(line - _CORE * height)) : int(line + _CORE * height) + 1] > 0).any(axis=0)
-    )
-    kept = np.ones(width, np.bool_)
-    for gap in np.flatnonzero(np.diff(columns) > _SPACE * height):
-        before, after = columns[gap], columns[gap + 1]
-        if before < min(_LEFT_SCRAP * height, width / 2) and columns[0] < _CORE * height:
-            kept[: (before + after) // 2] = False
-        if width - after < min(_RIGHT_SCRAP * height, width / 2) and width - columns[-1] < _CORE * height:
-            kept[(before + after) // 2 :] = False
+    is_on_line = (top <= line + _LINE * height) & (bottom >= line - _LINE * height)
+    # A word that was cut out closely reaches all four edges with its own letters.
+    margins = np.array([left, width - right, top, height - bottom])
+    if margins.min(axis=1, initial=width + height, where=is_on_line).max() <= _CLOSE * height:
+        return ink
+    is_foreign = ~is_on_line & ((top == 0) | (bottom == height))
     is_foreign |= (left == 0) & (wide < min(_LEFT_SCRAP * height, width / 2))
     is_foreign |= (right == width) & (wide < min(_RIGHT_SCRAP * height, width / 2))
-    is_foreign[0] = True  # The paper.
-    own: Array = ink * cv2.dilate((~is_foreign)[pieces].view(np.uint8), _square(3)) * kept
-    return own if own.sum() > ink.sum() / 5 else ink
+    is_own = np.append(False, ~is_foreign)[np.asarray(pieces, np.intp)]
+    own: Array = ink * cv2.dilate(is_own.view(np.uint8), _square(3)) * _between_spaces(pieces > 0, line)
+    return own if own.sum() > _LEAST_OWN * ink.sum() else ink
+
+
+def _between_spaces(marks: Array, line: float) -> Array:
+    """Which columns remain without the scraps at either edge that a space parts from the word."""
+    (height, width), near = marks.shape, _CORE * len(marks)
+    columns = np.flatnonzero(marks[max(0, int(line - near)) : int(line + near) + 1].any(axis=0))
+    remains = np.ones(width, np.bool_)
+    for gap in np.flatnonzero(np.diff(columns) > _SPACE * height):
+        before, after = columns[gap], columns[gap + 1]
+        if before < min(_LEFT_SCRAP * height, width / 2) and columns[0] < _EDGE * height:
+            remains[: (before + after) // 2] = False
+        if width - after < min(_RIGHT_SCRAP * height, width / 2) and width - columns[-1] < _EDGE * height:
+            remains[(before + after) // 2 :] = False
+    return remains
 
 
 def _ends(profile: Array) -> tuple[int, int]:

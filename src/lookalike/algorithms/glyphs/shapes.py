@@ -16,7 +16,7 @@ TURNED_AND_SLANTED = np.array(
 
 # A skeleton says nearly all about a line drawing, but little about bold type or a solid symbol. So the weight of the
 # stroke directions, against the skeletons, rises between these widths of the pen.
-_PENS, _DIRECTION_WEIGHTS = (4.1, 5.3), (0.1, 0.6)
+_PENS, _DIRECTION_WEIGHTS = (0.085, 0.11), (0.1, 0.6)
 # Below this cosine distance two glyphs are prints of one shape, and their skeletons differ only by chance.
 _SAME_SHAPE = 0.015
 # The powers of the skeletons' costs before and after bending.

@@ -14,7 +14,7 @@ from lookalike.algorithms.kernels.simd import popcount
 from lookalike.arrays import Array
 
 SIDE = 48
-"""Of the bitmaps. A row must fit in 64 bits."""
+"""Of the largest bitmaps. A row must fit in 64 bits."""
 POINTS = 96
 # Layers of pixels to peel. What is thicker is a solid shape and not a stroke, and keeps its outline.
 _LAYERS = 6
@@ -28,24 +28,24 @@ class Skeletons(NamedTuple):
     lengths: Array
     """Of all strokes together, relative to the glyph's size."""
     pens: Array
-    """The mean width of the strokes before thinning, in pixels of the bitmap."""
+    """The mean width of the strokes before thinning, as a share of the bitmap's side."""
 
     def at(self, rows: Array | slice) -> "Skeletons":
         return Skeletons(*(array[rows] for array in self))
 
 
 def skeletons(bitmaps: Array) -> Skeletons:
-    """From (n, SIDE, SIDE / 8) uint8, as `ink.bitmaps` gives them."""
-    count = len(bitmaps)
+    """From (n, side, side / 8) uint8, as `ink.bitmaps` gives them."""
+    count, side = bitmaps.shape[:2]
     # An empty row above and below each bitmap keeps it apart from the next.
     padded = np.zeros((count, SIDE + 2, 8), np.uint8)
-    padded[:, 1:-1, : SIDE // 8] = bitmaps
+    padded[:, 1 : side + 1, : side // 8] = bitmaps
     rows = padded.view("<i8")[..., 0]
     points, (pieces, loops, lengths, pens) = np.zeros((count, 2, POINTS), np.float32), np.ones((4, count))
     _measure_pens(rows, pens)
     _thin(rows.ravel(), np.zeros(rows.size, np.int64))
     _trace_all(rows, np.empty((3, (SIDE + 2) * 64), np.int32), points, pieces, loops, lengths)
-    return Skeletons(points, pieces, loops, lengths, pens)
+    return Skeletons(points, pieces, loops, lengths, pens / side)
 
 
 @kernel

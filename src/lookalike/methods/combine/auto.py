@@ -25,7 +25,7 @@ class Auto(Method):
         if traits.holds_words():
             return Words()
         if holds_glyphs(traits):
-            return Glyphs()
+            return Glyphs().adapted(traits)
         return Detailed() if traits.has_pages() else Photos()
 
 
