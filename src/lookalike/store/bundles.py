@@ -6,6 +6,7 @@ import re
 import secrets
 import shutil
 import sys
+import threading
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -25,6 +26,8 @@ _ALWAYS_CHECKED_BYTES = 1 << 19
 _OURS = re.compile(r"(.+-)?([0-9a-f]{20}|[0-9a-f]{32})")
 _READABLE_LENGTH = 12
 """Of a component's name, in that of its folder. Windows refuses paths of over 260 characters."""
+_one_header = threading.Lock()
+"""numpy reads a header with Python's parser, which in some releases of 3.11 fails when two threads use it at once."""
 
 
 class DamagedError(StoreError):
@@ -136,7 +139,8 @@ class BundleStore:
             try:
                 if not _is_intact(self.root / name, stamp, verify):
                     raise damaged(self.root, f"{name} is not as it was written")
-                arrays[key] = np.asarray(np.load(self.root / name, mmap_mode="r"))
+                with _one_header:
+                    arrays[key] = np.asarray(np.load(self.root / name, mmap_mode="r"))
             except FileNotFoundError:
                 raise damaged(self.root, f"{name} is missing") from None
             except ValueError:

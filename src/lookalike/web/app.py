@@ -23,7 +23,7 @@ from lookalike.sources.readers.registry import IMAGE_SUFFIXES
 from lookalike.sources.source import PathLike
 from lookalike.web.guard import Guard
 from lookalike.web.messages import answer
-from lookalike.web.routes import duplicates, images, judge, review, search, viewing
+from lookalike.web.routes import duplicates, images, judge, review, search, spot, viewing
 from lookalike.web.site import Site
 
 _MEDIA_TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml"}
@@ -73,7 +73,7 @@ def create_app(
     app.add_middleware(Guard, token=token)
     for kind in (LookalikeError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _as_error)
-    for routes in (images, viewing, search, duplicates, review, judge):
+    for routes in (images, viewing, search, spot, duplicates, review, judge):
         app.include_router(routes.router, prefix="/api")
     app.mount("/static", _OwnFiles(packages=[("lookalike.web", "static"), ("lookalike.reports", "static")]))
     template = environment(PackageLoader("lookalike.web")).get_template("page.html")

@@ -8,7 +8,7 @@ from fastapi import Depends, HTTPException, Query, Request, Response
 
 from lookalike.errors import InputError, UsageError
 from lookalike.limits import MAX_UPLOAD_BYTES, MAX_UPLOAD_PIXELS
-from lookalike.sources.picture import ImageId, Picture
+from lookalike.sources.picture import ImageId, Picture, Region
 from lookalike.sources.readers.memory import pixel_limit
 from lookalike.sources.source import read_picture
 from lookalike.sources.tables.writing import json_text, marked_for_excel
@@ -36,6 +36,11 @@ def integers_in(text: str, name: str, count: int) -> list[int]:
         if len(numbers) == count and max(map(abs, numbers)) < 10**_MAX_DIGITS:
             return numbers
     raise UsageError(f"{name} is {count} whole numbers joined by commas")
+
+
+def region_in(text: str) -> Region:
+    x, y, width, height = integers_in(text, "a region", 4)
+    return x, y, width, height
 
 
 class Call:
@@ -82,10 +87,7 @@ class Call:
         picture = self.picture()
         with self.site.decoding:
             picture = read_picture(picture)
-            if region is None:
-                return picture
-            x, y, width, height = integers_in(region, "a region", 4)
-            return picture.cropped((x, y, width, height))
+            return picture if region is None else picture.cropped(region_in(region))
 
 
 async def _received(request: Request) -> Call:

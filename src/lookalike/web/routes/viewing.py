@@ -8,16 +8,15 @@ from lookalike.arrays import Array
 from lookalike.sources.ids import ImageId
 from lookalike.tasks.review.alignment import align
 from lookalike.tasks.review.dates import dates_of
-from lookalike.web.messages import Received, answer, integers_in
+from lookalike.web.messages import Received, answer, region_in
 
 router = APIRouter()
 
 
 @router.get("/part")
 def part(call: Received, region: str, side: Annotated[int, Query(ge=1, le=4096)] = 1024) -> Response:
-    x, y, width, height = integers_in(region, "a region", 4)
     with call.site.decoding:
-        content, media_type = call.site.parts.of(call.picture(), (x, y, width, height), side)
+        content, media_type = call.site.parts.of(call.picture(), region_in(region), side)
     return Response(content, media_type=media_type)
 
 

@@ -3,12 +3,10 @@
 import { get, latestOnly, nameOf } from "./api.js";
 import { $, counted, dated, element, partsOf, shortcut, weight } from "./dom.js";
 import { actionsOn, isListed, isPresent, onChange, state, undo } from "./review.js";
-import { Layer, Viewer } from "./viewer.js";
+import { ARROWS, Layer, Viewer } from "./viewer.js";
 
-const [ZOOM_STEP, PAN_PIXELS] = [1.5, 120];
 // A held arrow key passes through many pairs, and the server should compare only the last.
 const SETTLE_MILLISECONDS = 120;
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const BUTTONS = {
   n: "next-place",
   m: "marks",
@@ -195,7 +193,7 @@ function press(key, event) {
   const arrow = ARROWS[key];
   const image = currentGroup().images.find(({ id }) => id === view.ids[view.front]);
   const action = actionsOn(currentGroup(), image).find((each) => each.key === key);
-  if (arrow && event.shiftKey) viewer.pan(arrow.map((way) => -way * PAN_PIXELS));
+  if (arrow && event.shiftKey) viewer.nudge(key);
   else if (arrow?.[0]) stepImage(arrow[0]);
   else if (arrow) stepGroup(arrow[1]);
   else if (BUTTONS[key]) $(`#${BUTTONS[key]}`).click();
@@ -220,8 +218,8 @@ $("#next-place").onclick = () => {
 $("#marks").onclick = () => change({ hasMarks: !view.hasMarks });
 $("#flick").onclick = () => change({ isSideBySide: false, front: 1 - view.front });
 $("#side-by-side").onclick = () => change({ isSideBySide: !view.isSideBySide, front: 1 });
-$("#zoom-in").onclick = () => viewer.zoom(ZOOM_STEP);
-$("#zoom-out").onclick = () => viewer.zoom(1 / ZOOM_STEP);
+$("#zoom-in").onclick = () => viewer.step(1);
+$("#zoom-out").onclick = () => viewer.step(-1);
 $("#fit").onclick = () => viewer.fit();
 $("#real-pixels").onclick = () => viewer.zoom(1 / viewer.magnification);
 $("#close-comparison").onclick = () => dialog.close();

@@ -44,6 +44,14 @@ export function clearError() {
   $("#error").hidden = true;
 }
 
+/** Gives the file, unless the server would refuse it. */
+export function checkUpload(file) {
+  const most = Number($("#file").dataset.maxBytes);
+  if (!file.size) throw new Error(`${file.name} is empty.`);
+  if (file.size > most) throw new Error(`${file.name} is over the limit of ${most >> 20} MB. Choose a smaller image.`);
+  return file;
+}
+
 /** Show a blob in an image, and free the one that it showed before. */
 export function showBlob(image, blob) {
   URL.revokeObjectURL(image.src);

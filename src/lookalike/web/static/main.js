@@ -5,9 +5,10 @@ import { $, clearError, counted, element, outdatePictures, showError } from "./d
 import * as duplicates from "./duplicates.js";
 import * as judge from "./judge.js";
 import * as search from "./search.js";
+import * as spot from "./spot.js";
 
 const POLL_MILLISECONDS = 500;
-const views = { search, duplicates, judge };
+const views = { search, spot, duplicates, judge };
 const loaded = new Set();
 let status = { ready: false };
 

@@ -1,7 +1,7 @@
 // The query: an image of the collection, an upload or a drawing, and a region of it.
 
 import { latestOnly, nameOf, send } from "./api.js";
-import { $, clearError, showBlob } from "./dom.js";
+import { $, checkUpload, clearError, showBlob } from "./dom.js";
 import { clearPad, onStroke } from "./pad.js";
 
 const LEAST_DRAG = 6;
@@ -55,9 +55,7 @@ export const chooseImage = (id) => choose({ id }, nameOf(id));
 
 async function chooseFile(file) {
   if (!file) return;
-  const most = Number($("#file").dataset.maxBytes);
-  if (!file.size) throw new Error(`${file.name} is empty.`);
-  if (file.size > most) throw new Error(`${file.name} is over the limit of ${most >> 20} MB. Choose a smaller image.`);
+  checkUpload(file);
   location.hash = "#search";
   await choose({ body: file }, file.name);
 }

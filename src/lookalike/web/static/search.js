@@ -2,25 +2,15 @@
 
 import { get, latestOnly, nameOf, post, send } from "./api.js";
 import { $, card, counted, element, showBlob } from "./dom.js";
+import { gallery } from "./gallery.js";
 import { chooseImage, offerDrawing, onQuery, query } from "./query.js";
 
-const PAGE = 60;
 const [FIRST_HITS, MOST_HITS] = [12, 1000];
 // Arrow keys pass through a list's options, and a method's first use can mean long indexing or a download.
 const SETTLE_MILLISECONDS = 700;
-const [nextSearch, nextPage, nextExplanation] = [latestOnly(), latestOnly(), latestOnly()];
+const [nextSearch, nextExplanation] = [latestOnly(), latestOnly()];
 const selects = [$("#method"), $("#second-method")];
-let pages = 1;
-
-async function showPage(wanted) {
-  const page = Math.max(1, Math.min(pages, Math.round(wanted) || 1));
-  const { ids } = await get("images", { start: (page - 1) * PAGE, count: PAGE }, { signal: nextPage() });
-  const title = "Search with this image";
-  $("#gallery").replaceChildren(...ids.map((id) => card(id, { title, onclick: () => chooseImage(id) })));
-  $("#page").value = page;
-  $("#previous").disabled = page === 1;
-  $("#next").disabled = page === pages;
-}
+const showGallery = gallery("", "Search with this image", chooseImage);
 
 async function explain(asked, method, hit) {
   $("#explanation-title").textContent = `Why ${nameOf(hit.id)}?`;
@@ -99,11 +89,8 @@ function listMethods(methods, chosen) {
 }
 
 export async function load(status) {
-  pages = Math.ceil(status.images / PAGE);
-  $("#pages").textContent = pages.toLocaleString("en");
-  $("#pager").hidden = pages === 1;
   offerDrawing(status.paper);
-  const [methods] = await Promise.all([get("methods"), showPage($("#page").value)]);
+  const [methods] = await Promise.all([get("methods"), showGallery(status.images)]);
   if (!selects[0].length) listMethods(methods, status.method);
   search();
 }
@@ -117,7 +104,4 @@ for (const select of selects) {
   };
 }
 onQuery(search);
-$("#page").onchange = () => showPage($("#page").value);
-$("#previous").onclick = () => showPage(Number($("#page").value) - 1);
-$("#next").onclick = () => showPage(Number($("#page").value) + 1);
 $("#close-explanation").onclick = () => $("#explanation").close();

@@ -10,11 +10,10 @@ const MOST_MAGNIFICATION = 32;
 // A box gets this many pixels of room on the screen, so that it neither hides what it marks nor is too small to see.
 const BOX_ROOM = 7;
 const LINE_PIXELS = 16;
-const UNMOVED = [
-  [1, 0, 0],
-  [0, 1, 0],
-  [0, 0, 1],
-];
+const [ZOOM_STEP, NUDGE_PIXELS, LEAST_DRAG] = [1.5, 120, 6];
+const UNMOVED = [[1, 0, 0], [0, 1, 0], [0, 0, 1]];
+
+export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 function mapped(matrix, [x, y]) {
   const point = matrix.transformPoint({ x, y });
@@ -36,6 +35,10 @@ const corners = ([x, y, width, height]) => [
 ];
 const mappedBox = (matrix, box) => around(corners(box).map((corner) => mapped(matrix, corner)));
 const clamped = (value, low, high) => Math.max(low, Math.min(high, value));
+
+function place(mark, box) {
+  ["left", "top", "width", "height"].forEach((name, part) => (mark.style[name] = `${box[part]}px`));
+}
 
 /** An image of the collection in the plane: a preview of all of it, under the part in view at full detail. */
 export class Layer {
@@ -99,6 +102,9 @@ export class Viewer {
   #isFitted = true;
   #settling;
   #pointers = new Map();
+  #onbox = null;
+  /** The box that is being dragged: its first corner in the plane, and its `mark`. */
+  #drawing = null;
 
   /** Called after each move. */
   onchange = () => {};
@@ -111,21 +117,30 @@ export class Viewer {
       pane.onwheel = (event) => this.#wheel(pane, event);
       pane.onpointerdown = (event) => this.#press(pane, event);
       pane.onpointermove = (event) => this.#drag(pane, event);
-      pane.onpointerup = pane.onpointercancel = (event) => this.#pointers.delete(event.pointerId);
-      pane.ondblclick = (event) =>
-        this.#isFitted ? this.zoom(Math.max(2, 1 / this.magnification), this.#at(pane, event)) : this.fit();
+      pane.onpointerup = pane.onpointercancel = (event) => this.#release(pane, event);
+      pane.ondblclick = (event) => (this.#isFitted ? this.zoom(Math.max(2, 1 / this.magnification), this.#at(pane, event)) : this.fit());
     }
     new ResizeObserver(() => (this.#isFitted ? this.fit() : this.#draw())).observe(panes[0]);
   }
 
+  get onbox() {
+    return this.#onbox;
+  }
+
+  /** While this is set, a drag draws a box and gives it in whole pixels. Shift, or a second finger, still moves the images. */
+  set onbox(listener) {
+    this.#onbox = listener;
+    for (const pane of this.#panes) pane.classList.toggle("drawing", Boolean(listener));
+  }
+
   /** `layers` has a list for each pane, of which the first is seen and the others are kept ready. The view stays. */
-  show(layers, boxes = []) {
+  show(layers, boxes = [], current = -1) {
     this.#layers = layers.flat();
     this.#boxes = [];
     this.#panes.forEach((pane, at) => {
       const own = layers[at] ?? [];
-      own.forEach((layer, place) => (layer.element.hidden = place > 0));
-      const marks = boxes.map((box) => ({ box, mark: element("div", { className: "marked" }) }));
+      own.forEach((layer, rank) => (layer.element.hidden = rank > 0));
+      const marks = boxes.map((box, rank) => ({ box, mark: element("div", { className: rank === current ? "marked current" : "marked" }) }));
       this.#boxes.push(...marks);
       pane.replaceChildren(...own.map((layer) => layer.element), ...marks.map(({ mark }) => mark));
     });
@@ -166,13 +181,18 @@ export class Viewer {
     );
   }
 
-  /** Move the images by screen pixels. */
-  pan(by) {
-    if (this.#layers.length)
-      this.#look(
-        this.#centre.map((value, axis) => value - by[axis] / this.#scale),
-        this.#scale,
-      );
+  /** Zoom in by one step, or with -1 out. */
+  step(direction) {
+    this.zoom(ZOOM_STEP ** direction);
+  }
+
+  /** Look further in the direction of an arrow key. */
+  nudge(key) {
+    this.#pan(ARROWS[key].map((way) => -way * NUDGE_PIXELS));
+  }
+
+  #pan(by) {
+    if (this.#layers.length) this.#look(this.#centre.map((value, axis) => value - by[axis] / this.#scale), this.#scale);
   }
 
   get #size() {
@@ -206,13 +226,7 @@ export class Viewer {
     for (const layer of this.#layers) layer.draw(view);
     for (const { box, mark } of this.#boxes) {
       const [x, y, width, height] = mappedBox(view, box);
-      const lengths = {
-        left: x - BOX_ROOM,
-        top: y - BOX_ROOM,
-        width: width + 2 * BOX_ROOM,
-        height: height + 2 * BOX_ROOM,
-      };
-      for (const [name, length] of Object.entries(lengths)) mark.style[name] = `${length}px`;
+      place(mark, [x - BOX_ROOM, y - BOX_ROOM, width + 2 * BOX_ROOM, height + 2 * BOX_ROOM]);
     }
     clearTimeout(this.#settling);
     this.#settling = setTimeout(() => this.#layers.forEach((layer) => layer.sharpen(size)), SETTLE_MILLISECONDS);
@@ -235,6 +249,34 @@ export class Viewer {
     if (event.button) return;
     pane.setPointerCapture(event.pointerId);
     this.#pointers.set(event.pointerId, this.#at(pane, event));
+    this.#drawing?.mark.remove();
+    const draws = this.#onbox && this.#layers.length && !event.shiftKey && this.#pointers.size === 1;
+    this.#drawing = draws ? { start: this.#inPlane(pane, event), mark: element("div", { className: "marked drawn" }) } : null;
+  }
+
+  /** The nearest point of the images. */
+  #inPlane(pane, event) {
+    const bounds = this.#bounds;
+    const point = this.#at(pane, event).map((value, axis) => Math.round(this.#centre[axis] + value / this.#scale));
+    return point.map((value, axis) => clamped(value, bounds[axis], bounds[axis] + bounds[axis + 2]));
+  }
+
+  #stretchBox(pane, event) {
+    const { start, mark } = this.#drawing;
+    const box = around([start, this.#inPlane(pane, event)]);
+    const corner = this.#size.map((length, axis) => length / 2 + (box[axis] - this.#centre[axis]) * this.#scale);
+    place(mark, [...corner, box[2] * this.#scale, box[3] * this.#scale]);
+    pane.append(mark);
+    return box;
+  }
+
+  #release(pane, event) {
+    this.#pointers.delete(event.pointerId);
+    if (!this.#drawing) return;
+    const box = this.#stretchBox(pane, event);
+    this.#drawing.mark.remove();
+    this.#drawing = null;
+    if (event.type === "pointerup" && Math.min(box[2], box[3]) * this.#scale >= LEAST_DRAG) this.#onbox?.(box);
   }
 
   // One finger pans. Of two, the one that moves stretches the image away from the other.
@@ -244,7 +286,8 @@ export class Viewer {
     this.#pointers.set(event.pointerId, now);
     const other = [...this.#pointers.values()].find((point) => point !== now);
     const reach = ([x, y]) => Math.hypot(x - other[0], y - other[1]) || 1;
-    if (other) this.zoom(reach(now) / reach(before), other);
-    else this.pan([now[0] - before[0], now[1] - before[1]]);
+    if (this.#drawing) this.#stretchBox(pane, event);
+    else if (other) this.zoom(reach(now) / reach(before), other);
+    else this.#pan([now[0] - before[0], now[1] - before[1]]);
   }
 }
