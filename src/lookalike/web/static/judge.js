@@ -35,8 +35,12 @@ async function showOrder() {
 
 async function show(state) {
   pair = state.pair;
-  const hint = pair ? "Click the better image, or use the keys." : "Judging needs two images. Add some, then press Rescan.";
-  const cards = (pair ?? []).map((id, side) => card(id, { side: 1024, title: "This one is better", onclick: () => vote(side) }));
+  const hint = pair
+    ? "Click the better image, or use the keys."
+    : "Judging needs two images. Add some, then press Rescan.";
+  const cards = (pair ?? []).map((id, side) =>
+    card(id, { side: 1024, title: "This one is better", onclick: () => vote(side) }),
+  );
   const focused = [...$("#pair").children].findIndex((figure) => figure.contains(document.activeElement));
   $("#pair").replaceChildren(...cards);
   cards[focused]?.querySelector("button").focus();

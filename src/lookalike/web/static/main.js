@@ -50,7 +50,9 @@ function showCollection(fresh) {
   $("#empty").hidden = status.images > 0;
   $("#skipped").hidden = !status.skipped_count;
   $("#skipped summary").textContent = `${counted(status.skipped_count, "file")} could not be read`;
-  $("#skipped ul").replaceChildren(...status.skipped.map((file) => element("li", {}, `${nameOf(file.id)}: ${file.reason}`)));
+  $("#skipped ul").replaceChildren(
+    ...status.skipped.map((file) => element("li", {}, `${nameOf(file.id)}: ${file.reason}`)),
+  );
   $("#other-media").hidden = !status.other_media;
   $("#other-media").textContent = `These files are of types that lookalike does not read: ${status.other_media}.`;
   loaded.clear();

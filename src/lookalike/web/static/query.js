@@ -62,7 +62,12 @@ async function chooseFile(file) {
 
 function placeBox([x, y, width, height]) {
   const share = (length, axis) => `${(100 * length) / size[axis]}%`;
-  Object.assign($("#box").style, { left: share(x, 0), top: share(y, 1), width: share(width, 0), height: share(height, 1) });
+  Object.assign($("#box").style, {
+    left: share(x, 0),
+    top: share(y, 1),
+    width: share(width, 0),
+    height: share(height, 1),
+  });
 }
 
 function setRegion(region, source = query) {

@@ -43,7 +43,11 @@ function hitCard(asked, method, hit, place) {
 function hitsHeading(found) {
   const title = element("h2", {}, `Most alike by ${found.method}`);
   const remark = `${found.lower_is_better ? "Lower" : "Higher"} is closer. Click a hit to see why.`;
-  return element("div", { className: "heading" }, element("div", {}, title, element("p", { className: "muted" }, remark)));
+  return element(
+    "div",
+    { className: "heading" },
+    element("div", {}, title, element("p", { className: "muted" }, remark)),
+  );
 }
 
 async function fillColumn(column, method, k, signal) {
@@ -70,7 +74,9 @@ function search() {
   const signal = nextSearch();
   const methods = query ? selects.map((select) => select.value).filter(Boolean) : [];
   // The columns stay, with their old hits dimmed, so that the page does not jump.
-  const columns = methods.map((_, at) => $("#results").children[at] ?? element("section", { className: "panel" }, "Searching…"));
+  const columns = methods.map(
+    (_, at) => $("#results").children[at] ?? element("section", { className: "panel" }, "Searching…"),
+  );
   $("#results").replaceChildren(...columns);
   methods.forEach((method, at) => fillColumn(columns[at], method, FIRST_HITS, signal));
 }
@@ -80,9 +86,14 @@ function describe(select) {
 }
 
 function listMethods(methods, chosen) {
-  if (!methods.some(({ name }) => name === chosen)) methods.unshift({ name: chosen, summary: "as given to the server" });
+  if (!methods.some(({ name }) => name === chosen))
+    methods.unshift({ name: chosen, summary: "as given to the server" });
   for (const select of selects) {
-    select.append(...methods.map(({ name, summary }) => element("option", { value: name, title: summary.replaceAll("`", "") }, name)));
+    select.append(
+      ...methods.map(({ name, summary }) =>
+        element("option", { value: name, title: summary.replaceAll("`", "") }, name),
+      ),
+    );
   }
   selects[0].value = chosen;
   describe(selects[0]);

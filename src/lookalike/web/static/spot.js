@@ -8,7 +8,15 @@ import { Layer, Viewer } from "./viewer.js";
 const [FIRST_HITS, MOST_HITS] = [30, 1000];
 // A hit is listed in a strip of its line, which is at least this shape and shows this much more than its box.
 const [STRIP_WIDTH, STRIP_HEIGHT, STRIP_ROOM] = [370, 84, 1.3];
-const BUTTONS = { m: "sheet-move", "-": "sheet-out", "+": "sheet-in", "=": "sheet-in", 0: "sheet-fit", ArrowUp: "hit-before", ArrowDown: "hit-after" };
+const BUTTONS = {
+  m: "sheet-move",
+  "-": "sheet-out",
+  "+": "sheet-in",
+  "=": "sheet-in",
+  0: "sheet-fit",
+  ArrowUp: "hit-before",
+  ArrowDown: "hit-after",
+};
 const viewer = new Viewer([$("#sheet-pane")]);
 const [nextSpotting, nextSheet] = [latestOnly(), latestOnly()];
 const showGallery = gallery("spot-", "Open this page", openPage);
@@ -20,7 +28,11 @@ function drawSheet(id = state.sheet.id, size) {
   if (id !== state.sheet?.id) state.sheet = new Layer(id, ...size);
   const here = state.hits.filter((hit) => hit.id === id);
   $("#sheet-name").textContent = nameOf(id);
-  viewer.show([[state.sheet]], here.map((hit) => hit.box), here.indexOf(state.hits[state.place]));
+  viewer.show(
+    [[state.sheet]],
+    here.map((hit) => hit.box),
+    here.indexOf(state.hits[state.place]),
+  );
 }
 
 async function openPage(id) {
@@ -48,19 +60,31 @@ function stripOf({ box: [x, y, width, height], size }) {
   const scale = STRIP_ROOM * Math.max(width / STRIP_WIDTH, height / STRIP_HEIGHT);
   const extent = [STRIP_WIDTH, STRIP_HEIGHT].map((length, axis) => Math.min(size[axis], Math.ceil(length * scale)));
   const centre = [x + width / 2, y + height / 2];
-  return [...extent.map((length, axis) => Math.max(0, Math.min(size[axis] - length, Math.round(centre[axis] - length / 2)))), ...extent];
+  return [
+    ...extent.map((length, axis) => Math.max(0, Math.min(size[axis] - length, Math.round(centre[axis] - length / 2)))),
+    ...extent,
+  ];
 }
 
 function hitCard(hit, place) {
   const region = stripOf(hit);
   const source = pictureAddress(hit.id, { region, side: Math.ceil(STRIP_WIDTH * devicePixelRatio) }, "part");
   const lines = [`score ${hit.score.toLocaleString("en", { maximumSignificantDigits: 3 })}`];
-  const figure = card(hit.id, { source, lines, badge: place + 1, title: "Show it on its page", onclick: () => goTo(place) });
+  const figure = card(hit.id, {
+    source,
+    lines,
+    badge: place + 1,
+    title: "Show it on its page",
+    onclick: () => goTo(place),
+  });
   const [frame, mark] = [figure.querySelector(".frame"), element("span", { className: "marked" })];
   ["left", "top", "width", "height"].forEach((name, part) => {
     mark.style[name] = `${(100 * (hit.box[part] - (part < 2 ? region[part] : 0))) / region[2 + (part % 2)]}%`;
   });
-  Object.assign(frame.style, { aspectRatio: region[2] / region[3], maxWidth: `${(STRIP_HEIGHT * region[2]) / region[3]}px` });
+  Object.assign(frame.style, {
+    aspectRatio: region[2] / region[3],
+    maxWidth: `${(STRIP_HEIGHT * region[2]) / region[3]}px`,
+  });
   frame.append(mark);
   return figure;
 }

@@ -11,7 +11,11 @@ const MOST_MAGNIFICATION = 32;
 const BOX_ROOM = 7;
 const LINE_PIXELS = 16;
 const [ZOOM_STEP, NUDGE_PIXELS, LEAST_DRAG] = [1.5, 120, 6];
-const UNMOVED = [[1, 0, 0], [0, 1, 0], [0, 0, 1]];
+const UNMOVED = [
+  [1, 0, 0],
+  [0, 1, 0],
+  [0, 0, 1],
+];
 
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -118,7 +122,8 @@ export class Viewer {
       pane.onpointerdown = (event) => this.#press(pane, event);
       pane.onpointermove = (event) => this.#drag(pane, event);
       pane.onpointerup = pane.onpointercancel = (event) => this.#release(pane, event);
-      pane.ondblclick = (event) => (this.#isFitted ? this.zoom(Math.max(2, 1 / this.magnification), this.#at(pane, event)) : this.fit());
+      pane.ondblclick = (event) =>
+        this.#isFitted ? this.zoom(Math.max(2, 1 / this.magnification), this.#at(pane, event)) : this.fit();
     }
     new ResizeObserver(() => (this.#isFitted ? this.fit() : this.#draw())).observe(panes[0]);
   }
@@ -140,7 +145,10 @@ export class Viewer {
     this.#panes.forEach((pane, at) => {
       const own = layers[at] ?? [];
       own.forEach((layer, rank) => (layer.element.hidden = rank > 0));
-      const marks = boxes.map((box, rank) => ({ box, mark: element("div", { className: rank === current ? "marked current" : "marked" }) }));
+      const marks = boxes.map((box, rank) => ({
+        box,
+        mark: element("div", { className: rank === current ? "marked current" : "marked" }),
+      }));
       this.#boxes.push(...marks);
       pane.replaceChildren(...own.map((layer) => layer.element), ...marks.map(({ mark }) => mark));
     });
@@ -192,7 +200,11 @@ export class Viewer {
   }
 
   #pan(by) {
-    if (this.#layers.length) this.#look(this.#centre.map((value, axis) => value - by[axis] / this.#scale), this.#scale);
+    if (this.#layers.length)
+      this.#look(
+        this.#centre.map((value, axis) => value - by[axis] / this.#scale),
+        this.#scale,
+      );
   }
 
   get #size() {
@@ -251,7 +263,9 @@ export class Viewer {
     this.#pointers.set(event.pointerId, this.#at(pane, event));
     this.#drawing?.mark.remove();
     const draws = this.#onbox && this.#layers.length && !event.shiftKey && this.#pointers.size === 1;
-    this.#drawing = draws ? { start: this.#inPlane(pane, event), mark: element("div", { className: "marked drawn" }) } : null;
+    this.#drawing = draws
+      ? { start: this.#inPlane(pane, event), mark: element("div", { className: "marked drawn" }) }
+      : null;
   }
 
   /** The nearest point of the images. */
