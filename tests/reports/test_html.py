@@ -8,7 +8,7 @@ import lookalike
 from lookalike.reports import html, layout
 from lookalike.reports.plots import precision_plot, save_precision_plot
 from tests.drawings import characters
-from tests.sample_photos import AWKWARD_NAMES, PLACE, write_photos
+from tests.sample_photos import AWKWARD_NAMES, PLACE, sample, write_photos
 
 SHOWN_NAMES = {name.replace("\udce9", "\\udce9") for name in AWKWARD_NAMES}
 
@@ -93,3 +93,14 @@ def test_evaluation_has_a_line_and_a_row_for_each_method(tmp_path):
     page = Page(html.evaluate_report(results))
     assert page.pictures == [(tmp_path / "plot.png").read_bytes()]
     assert {"pixels", "eacsm", "P@3"} < set(page.texts)
+
+
+def test_a_report_on_several_folders_names_them_and_not_their_place(tmp_path):
+    for folder in ("laptop", "drive"):
+        (tmp_path / folder / "2019").mkdir(parents=True)
+        sample("coffee.png", 128).save(tmp_path / folder / "2019" / "a.png")
+    photos = lookalike.Collection([tmp_path / "laptop", tmp_path / "drive"])
+    page = html.duplicates_report(photos.duplicates(), photos)
+    assert "laptop/2019/a.png" in page
+    assert "drive/2019/a.png" in page
+    assert tmp_path.name not in page

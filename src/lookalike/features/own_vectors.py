@@ -34,8 +34,8 @@ class _Lookup(Extractor):
     def finish(self, rows: Arrays) -> Arrays:
         ids = rows["ids"].tolist()
         vectors = np.array([self._vector(id) for id in ids], np.float64)
-        for row in np.flatnonzero(~np.isfinite(vectors).all(axis=1)):
-            raise InputError(f"{self.vectors.name}: the vector of {ids[row] or 'the query'} is not finite")
+        if len(bad := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
+            raise InputError(f"{self.vectors.name}: the vector of {ids[bad[0]] or 'the query'} is not finite")
         return algorithms.vectors.cosine.directions(vectors)
 
     def _vector(self, id: str) -> Any:
@@ -52,7 +52,7 @@ class QueryVectors(_Lookup):
             return self.vectors.rows[self.row_of[id]]
         if self.is_lone and self.vectors.ids is None and len(self.vectors.rows) == 1:
             return self.vectors.rows[0]
-        hint = "; rows in order serve a stack, and files need theirs by name" * (self.vectors.ids is None)
+        hint = "; rows in order serve a stack, and files need theirs by name" if self.vectors.ids is None else ""
         raise InputError(f"{self.vectors.name}: there is no vector for the query {id or 'in memory'}{hint}")
 
 

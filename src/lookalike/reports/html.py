@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from lookalike.api.collection import Collection, CollectionLike, as_queries
 from lookalike.errors import InputError
 from lookalike.reports.layout import MAX_PICTURES, Card, Finder, Report, Row, Table
+from lookalike.reports.names import short_names
 from lookalike.reports.spots import spot_report as spot_report
 from lookalike.reports.thumbnails import data_uri
 from lookalike.sources.picture import ImageId, Picture, Region
@@ -30,7 +31,7 @@ _SHOWN_KS = 10
 def _hit_card(collection: Collection, rank: int, hit: Hit) -> Card:
     lines = [f"score {readable(hit.score)}"]
     if hit.inliers:
-        lines.append(f"{hit.inliers:,} matching details" + ", mirrored" * bool(hit.mirrored))
+        lines.append(f"{hit.inliers:,} matching details" + (", mirrored" if hit.mirrored else ""))
     return Card(collection.picture, hit.id, rank, lines, outline=hit.outline)
 
 
@@ -40,9 +41,10 @@ def search_report(
     find = as_queries(queries, region, Target(collection.engine)).picture
     most = max(_ROW_CARDS, MAX_PICTURES // max(1, len(results)) - 1)
     part = [] if region is None else [f"region {','.join(map(str, region))}"]
+    folders = short_names(collection.source.roots)
 
     def row(hits: Results) -> Row:
-        cards = [_hit_card(collection, rank, hit) for rank, hit in enumerate(hits[:most], 1)]
+        cards = [_hit_card(collection, rank, hit).within(folders) for rank, hit in enumerate(hits[:most], 1)]
         return Row([Card(find, hits.query, "query", part, True), *cards], 1 + len(hits), "" if hits else "No hits.")
 
     method = f", by {results[0].method}" if results else ""
@@ -55,6 +57,8 @@ def _dimensions(image: Group | Copy) -> str:
 
 
 def duplicates_report(groups: Sequence[Group], collection: Collection, other: Collection | None = None) -> str:
+    folders = short_names(collection.source.roots) | short_names(() if other is None else other.source.roots)
+
     def copy_card(copy: Copy) -> Card:
         lines = [_dimensions(copy), f"{'Spare' if copy.is_spare else 'Stays'}: {copy.reason}"]
         if copy.is_better:
@@ -63,7 +67,8 @@ def duplicates_report(groups: Sequence[Group], collection: Collection, other: Co
 
     def row(group: Group) -> Row:
         keep = Card((collection if other is None else other).picture, group.keep, "keep", [_dimensions(group)], True)
-        return Row([keep, *map(copy_card, group.copies[:_ROW_CARDS])], 1 + len(group.copies))
+        cards = [keep, *map(copy_card, group.copies[:_ROW_CARDS])]
+        return Row([card.within(folders) for card in cards], 1 + len(group.copies))
 
     found = Duplicates(groups)
     summary = (

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from lookalike import threads
 from lookalike.errors import LookalikeError
+from lookalike.reports.names import shortened
 from lookalike.reports.templating import environment
 from lookalike.reports.thumbnails import data_uri, thumbnail
 from lookalike.sources.picture import ImageId, Picture
@@ -27,11 +28,18 @@ class Card(NamedTuple):
     lines: Sequence[str] = ()
     is_lead: bool = False
     outline: list[list[float]] | None = None
+    caption: str | None = None
 
     @property
     def name(self) -> ImageId:
         """Reports get shared, and an absolute path would tell of the machine and its user."""
-        return os.path.basename(self.id) if isinstance(self.id, str) and os.path.isabs(self.id) else self.id
+        name = self.caption or self.id
+        return os.path.basename(name) if isinstance(name, str) and os.path.isabs(name) else name
+
+    def within(self, folders: dict[str, str]) -> "Card":
+        """With its paths starting from the `short_names` of these folders."""
+        caption = shortened(self.id, folders) if isinstance(self.id, str) else None
+        return self._replace(caption=caption, lines=[shortened(line, folders) for line in self.lines])
 
 
 class Row(NamedTuple):

@@ -12,6 +12,7 @@ from lookalike import threads
 from lookalike.api.collection import Collection, as_queries
 from lookalike.errors import LookalikeError
 from lookalike.reports.layout import MAX_PICTURES, Card, Finder
+from lookalike.reports.names import short_names
 from lookalike.reports.templating import environment
 from lookalike.reports.thumbnails import OUTLINE_COLOUR, data_uri
 from lookalike.sources.picture import ImageId, Region
@@ -37,7 +38,7 @@ class _Cutting(NamedTuple):
 def spot_report(
     results: Sequence[Spots], queries: Collection | Images, collection: Collection, region: Region | None = None
 ) -> str:
-    target = Target(collection.engine)
+    target, folders = Target(collection.engine), short_names(collection.source.roots)
     find: Finder = (
         as_queries(queries, target=target).picture if region is None else lambda name: one_picture(name, target)[0]
     )
@@ -48,7 +49,7 @@ def spot_report(
         query = _Cutting(Card(find, hits.query, "query", [f"by {hits.method}"], is_lead=True), region)
         lines = ([f"score {readable(hit.score)}, box {','.join(map(str, hit.box))}"] for hit in hits)
         return [query] + [
-            _Cutting(Card(collection.picture, hit.id, rank, line), hit.box)
+            _Cutting(Card(collection.picture, hit.id, rank, line).within(folders), hit.box)
             for rank, (hit, line) in enumerate(zip(hits[:most], lines, strict=False), 1)
         ]
 

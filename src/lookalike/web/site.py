@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from lookalike import threads
@@ -16,6 +15,7 @@ from lookalike.errors import LookalikeError, StoreError
 from lookalike.methods.base import Method
 from lookalike.methods.registry import method_named
 from lookalike.progress import watch_progress
+from lookalike.reports.names import short_names
 from lookalike.reports.parts import Parts
 from lookalike.reports.thumbnails import Thumbnails
 from lookalike.sources.source import PathLike
@@ -131,7 +131,7 @@ class Site:
         self._describe()
 
     def _describe(self) -> None:
-        info = self.collection.info().to_json()
+        info, names = self.collection.info().to_json(), short_names(self.collection.source.roots)
         self._facts = {
             "ready": True,
             "error": None,
@@ -140,15 +140,5 @@ class Site:
             "skipped": info["skipped"][:_NAMED_SKIPS],
             "other_media": describe_other_media(info["other_media"]),
             "paper": glyph_paper(self.collection),
-            "roots": _short_names(self.collection.source.roots),
+            "roots": [{"path": path, "name": name} for path, name in names.items()],
         }
-
-
-def _short_names(roots: Sequence[Path]) -> list[dict[str, str]]:
-    """Where ids are absolute paths: each folder, the longest first, with as much of its end as tells them apart."""
-    folders = {root.parent if root.is_file() else root for root in roots} if len(roots) > 1 else set()
-    depth = 1
-    while len({folder.parts[-depth:] for folder in folders}) < len(folders):
-        depth += 1
-    named = {folder.as_posix(): Path(*folder.parts[-depth:]).as_posix() for folder in folders}
-    return [{"path": path, "name": named[path]} for path in sorted(named, key=len, reverse=True)]

@@ -24,7 +24,8 @@ _TOLERANCE = 0.012
 _MAX_TURN, _MAX_LOG_SCALE = 0.6, 0.6
 _INDEX_BITS = 12
 _SPOT = 1 / 160
-LEAST_INLIERS = 4
+FEWEST_PAIRS = 4
+"""Fewer do not fix a homography."""
 
 
 class Fit(NamedTuple):
@@ -69,7 +70,7 @@ class Probe:
 
     def _fit_of(self, places: Array, first: Array, second: Array) -> Fit | None:
         pairs = np.concatenate([self.places[first], places[second]], axis=1, dtype=np.float64)
-        if len(pairs) < LEAST_INLIERS:
+        if len(pairs) < FEWEST_PAIRS:
             return None
         # Columns: x, y in each image, the turn, and the logarithm of the scale.
         pairs = np.array([*pairs[:, [0, 1, 4, 5]].T, pairs[:, 7] - pairs[:, 3], np.log(pairs[:, 6] / pairs[:, 2])])
@@ -81,7 +82,7 @@ class Probe:
         in_first, in_second = (np.unique(x * 1024 + y, return_index=True)[1] for x, y in (spots[:2], spots[2:]))
         once = np.intersect1d(in_first, in_second, assume_unique=True)
         kept = pairs[:4, inliers][:, once].T
-        return Fit(matrix.reshape(3, 3), kept[:, :2], kept[:, 2:]) if len(kept) >= LEAST_INLIERS else None
+        return Fit(matrix.reshape(3, 3), kept[:, :2], kept[:, 2:]) if len(kept) >= FEWEST_PAIRS else None
 
 
 def mapped(matrix: Array, points: Array) -> Array:
@@ -236,10 +237,10 @@ def _fit(pairs: Array, inliers: Array, system: Array, row: Array, matrix: Array)
             best_seed, most = seed, count
     count = _near_proposal(pairs, best_seed, inliers)
     for stiffness, slack in ((1.0, 3.0), (1e-2, 2.0), (1e-3, 1.5), (1e-4, 1.0), (1e-4, 0.6), (1e-5, 1.0)):
-        if count < LEAST_INLIERS:
+        if count < FEWEST_PAIRS:
             if stiffness > 1e-5:
                 return False
         else:
             _least_squares(pairs, inliers, stiffness * max(1.0, 1e4 / count**3), system, row, matrix)
         count = _near_map(pairs, matrix, slack * _TOLERANCE, inliers)
-    return count >= LEAST_INLIERS
+    return count >= FEWEST_PAIRS

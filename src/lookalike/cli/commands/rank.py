@@ -38,7 +38,9 @@ def _matches(image: "RankedImage") -> str:
     if not image.evidence:
         return "no evidence"
     more = len(image.matches) - _SHOWN_MATCHES
-    return ", ".join(str(match.id) for match in image.matches[:_SHOWN_MATCHES]) + (f" and {more} more" * (more > 0))
+    return ", ".join(str(match.id) for match in image.matches[:_SHOWN_MATCHES]) + (
+        f" and {more} more" if more > 0 else ""
+    )
 
 
 def run(options: Namespace) -> None:

@@ -141,7 +141,7 @@ class Locator:
         is_under = (abs(points.real - across) < across + _MARGIN) & (abs(points.imag - down) < down + _MARGIN)
         # Features finer than any of the query's have no partner. Coarse ones come last.
         under = np.flatnonzero(is_under & (sizes > 0.8 * self._places[:, 2].min()))[-_MOST_UNDER:]
-        if len(under) < algorithms.local.geometry.LEAST_INLIERS:
+        if len(under) < algorithms.local.geometry.FEWEST_PAIRS:
             return None
         moved = np.c_[points.real[under], points.imag[under], sizes[under], places[under, 3] - np.angle(pose.factor)]
         if (fit := self._fit(moved, algorithms.local.codes.decode(codes[under]))) is None:

@@ -231,8 +231,8 @@ def rank_matches(
 def _shares(ballots: Ballots, matches: Mapping[Any, Sequence[Neighbour]]) -> sparse.csr_array:
     """A[new, judged]. Each row sums to 1, or to 0 for an image without evidence."""
     numbers = {image: number for number, image in enumerate(ballots.judgements.items)}
-    for image in matches.keys() - set(ballots.new_ids):
-        raise UsageError(f"{image!r} has matches but is not a new image")
+    if strangers := matches.keys() - set(ballots.new_ids):
+        raise UsageError(f"{strangers.pop()!r} has matches but is not a new image")
     shares = sparse.lil_array((len(ballots.new_ids), len(numbers)))
     for row, image in enumerate(ballots.new_ids):
         neighbours = matches.get(image, ())
