@@ -20,7 +20,10 @@ from lookalike.arrays import Array, chunked
 _VALUES, _WINDOW_STEP = 32, 2
 _FITTED_PATCHES = 24
 _BATCH = 64
+_TWIN_LEAD = 0.02
+"""A place that is so much more like the word than any other is probably its own place, and stays the first hit."""
 _JUDGES = 3
+"""The best hits that tell the word's size, where it has no such twin."""
 _SAME_PLACE = 0.35
 """Of two boxes that share more than this of the smaller one, only the better is a hit."""
 _EXAMPLES = 5
@@ -47,7 +50,7 @@ class ShortList(NamedTuple):
 
 
 class Ranked(NamedTuple):
-    """Rows of the short list, best first, with scores up to 1 and boxes (x, y, width, height) in the ink maps.
+    """Rows of the short list, with scores up to 1 and boxes (x, y, width, height) in the ink maps.
 
     `fit` is how like the word itself the core's best few hits are, and `size` how large they are beside it.
     """
@@ -81,15 +84,18 @@ def ranked(word: Word, places: ShortList, core: int) -> Ranked:
     batches = list(threads.parallel_map(describe, chunked(places.patches[:core], _BATCH)))
     vectors, scores, boxes = aligned(query, batches)
     best = _distinct(scores, places.pages, boxes)
-    fit, size = scores[best[:_JUDGES]].mean(), np.median(boxes[best[:_JUDGES], 2]) / word.box[2]
+    lead = -np.diff(scores[best[:2]]).sum()
+    twins = best[:1] if lead >= _TWIN_LEAD else best[:0]
+    judges = twins if len(twins) else best[:_JUDGES]
+    fit, size = scores[judges].mean(), np.median(boxes[judges, 2]) / word.box[2]
     expanded = _expanded(query, vectors, scores, best)
     vectors, scores, boxes = aligned(expanded, batches + chunked(places.patches[core:], _BATCH))
     vouchers = _distinct(scores[:core], places.pages, boxes)[:_VOUCHERS]
+    scores = _vouched(vectors, scores, vouchers, _sum(vectors[:core]) / core)
+    scores[twins] = min(scores[:core].max() + lead, 1)
     # Where the core has a place, its view of it stands, so that the score is the same with any k.
     rows = _distinct(scores + 2 * (np.arange(len(scores)) < core), places.pages, boxes)
-    vouched = _vouched(vectors, scores, vouchers, _sum(vectors[:core]) / core)[rows]
-    order = np.argsort(-vouched, kind="stable")
-    return Ranked(rows[order], vouched[order], boxes[rows[order]], float(fit), float(size))
+    return Ranked(rows, scores[rows], boxes[rows], float(fit), float(size))
 
 
 def _sum(vectors: Array) -> Array:
