@@ -112,5 +112,7 @@ def test_photos_and_blank_pages_cost_next_to_nothing(tmp_path):
 
 def test_handwriting(data):
     folder = data("washington")
-    (result,) = lookalike.evaluate(folder / "pages", boxes=folder / "words.csv", classes=["orders", "company", "which"])
+    (result,) = lookalike.evaluate(
+        folder / "pages", boxes=folder / "words.csv", classes=["orders", "company", "which"], max_queries=16
+    )
     assert result.map > 0.75

@@ -18,6 +18,7 @@ def test_a_region_finds_every_place_of_its_word(pages):
     id, word, box = next(each for each in truth if each[1] == "regiment")
     hits = Collection(folder).spot(id, k=30, region=box)
     assert (hits.query, hits.method, hits[0].path) == (id, "ink", str(folder / hits[0].id))
+    assert (hits[0].id, hits[0].box, hits[0].score) == (id, box, 1)
     assert share_found(hits, truth, word) == 1
 
 

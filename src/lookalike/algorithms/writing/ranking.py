@@ -34,7 +34,7 @@ _COMMON = 0.5
 """How much of the near misses' mean is taken off the query, so that what sets it apart from them counts."""
 _OWN_VOICE = 1e-3
 """A place that is less like the vouchers than this keeps its own score."""
-_VOUCHERS, _NEIGHBOURS, _ROUNDS, _TRUST = 64, 6, 4, 0.5
+_VOUCHERS, _NEIGHBOURS, _ROUNDS, _TRUST = 96, 6, 4, 0.5
 """The best hits that vouch, how many of them each place listens to, how often, and their share of its score."""
 
 

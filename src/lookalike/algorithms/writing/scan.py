@@ -33,13 +33,13 @@ _QUANTUM = 12
 """The step between the 16 levels of a value."""
 _LEAST_INK = 4 * 255
 """A block with less ink than this is taken to be blank."""
-_IN_LINE = 0.45
+_IN_LINE = 0.3
 """A block is in the middle of a line if it has this share of the strokes of the fullest block within two rows."""
 _LEAST_WEIGHT = 0.25
 """As a share of the greatest: lighter cells of the word are left to the second pass."""
-_STRIP = 3
+_STRIP = 2
 """The cells across a strip."""
-_SHIFT_COST = 0.01
+_SHIFT_COST = 0.005
 """For each strip that shifts by a cell, as a share of a perfect score."""
 _LEAST_SCORE = 0.15
 """As a share of a perfect score: what is below it is not worth a closer look."""

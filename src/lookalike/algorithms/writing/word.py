@@ -14,7 +14,7 @@ _WORD_GAP = 0.55 * SIZE
 """A gap in the line that is at least this wide parts two words."""
 _CHARACTER = 2.2 * SIZE
 """Ink that is no wider than this may be one character, or a piece of the next word."""
-_MARGIN = 8
+_MARGIN = 6
 """Pixels of paper that are kept around the ink."""
 _BOX_MARGIN = 1.7 * SIZE
 """A box that was drawn more loosely than this is drawn in."""
@@ -22,7 +22,7 @@ _LARGEST = 96, 512
 """The height and width of ink that is matched. Of a larger query, the middle stands for the whole."""
 _PAPER_WEIGHT = 0.5
 """How much the paper just above and below the word counts, where other words have ascenders and descenders."""
-_HALF_WEIGHT = 1.7 * SIZE
+_HALF_WEIGHT = 1.4 * SIZE
 """Cells this far from the middle of the line count half, as the lines above and below reach there."""
 _LEAST_WEIGHT = 0.1
 

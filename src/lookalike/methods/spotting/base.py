@@ -13,6 +13,9 @@ from lookalike.methods.base import Corpus, Method, Selection
 if TYPE_CHECKING:
     from lookalike.sources.picture import Picture, Region
 
+_SAME_PLACE = 0.5
+"""The share of the smaller of two boxes that lies in the other."""
+
 
 class Sought:
     """What to look for: a `picture`, or a `region` of it. The rest of the picture may tell how large its writing is."""
@@ -45,6 +48,20 @@ NO_PLACES = Places(np.empty(0, np.int64), np.empty(0), np.empty((0, 4), np.int64
 
 def joined(pieces: Iterable[Places]) -> Places:
     return Places(*map(np.concatenate, zip(NO_PLACES, *pieces, strict=True)))
+
+
+def before(first: Places, others: Places) -> Places:
+    """Both, less those of the others that are at one of the first places."""
+    return joined([first, others.at(~_are_among(others, first))])
+
+
+def _are_among(places: Places, others: Places) -> Array:
+    own, other = np.nonzero(places.positions[:, None] == others.positions)
+    first, second = places.boxes[own], others.boxes[other]
+    ends = np.minimum(first[:, :2] + first[:, 2:], second[:, :2] + second[:, 2:])
+    shared = (ends - np.maximum(first[:, :2], second[:, :2])).clip(0).prod(axis=1)
+    smaller = np.minimum(first[:, 2:].prod(axis=1), second[:, 2:].prod(axis=1))
+    return np.isin(np.arange(len(places.scores)), own[shared >= _SAME_PLACE * smaller])
 
 
 @dataclass(frozen=True, kw_only=True)

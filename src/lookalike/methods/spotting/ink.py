@@ -20,7 +20,7 @@ from lookalike.features.writing import (
 )
 from lookalike.methods.base import Corpus, Layout, Part, Selection
 from lookalike.methods.spotting import shortlist
-from lookalike.methods.spotting.base import NO_PLACES, Means, Places, Sought
+from lookalike.methods.spotting.base import NO_PLACES, Means, Places, Sought, before
 
 if TYPE_CHECKING:
     from lookalike.algorithms.writing.word import Word
@@ -29,7 +29,10 @@ _STEP = 1.25
 """The factor between the sizes that are tried. The elastic alignment covers what lies between them."""
 _CORE = {1.0: 288, 1 / _STEP: 64, _STEP: 64}
 """How many places of each size are on the short list, whatever k is."""
-_PLACES_A_HIT = 1.5
+_PLACES_A_HIT = 2.5
+"""For a large k, the short list grows to this many places of the word's own size for each hit."""
+_MOST_PIXELS = 40_000_000
+"""Of the word, times its places on the short list. It bounds the memory, whatever k is."""
 _WORD_BIAS = 1.1
 """A word by itself measures smaller by this factor than the page that it is from."""
 _SURELY_SAME, _MAYBE_SAME = 1.25, 2.6
@@ -63,37 +66,48 @@ class Ink(Means):
         return (shortlist.CELLS,)
 
     def spot(self, corpus: Corpus, sought: Sought, selection: Selection) -> Places:
-        if word := _word_on_own_page(corpus, sought):
-            return _answer(corpus, word, selection).places
-        grey = dark_on_light(sought.cut_out)
-
-        def answer_at(scale: float) -> _Answer:
-            ink = algorithms.writing.ink.ink_map(grey, min(scale, MOST_ENLARGED))
-            word = algorithms.writing.word.word_in(ink)
-            return _answer(corpus, word, selection) if word else _Answer(NO_PLACES)
-
-        if not (answers := {scale: answer_at(scale) for scale in _likely_scales(corpus, grey)}):
-            return NO_PLACES
-        scale = max(answers, key=lambda scale: answers[scale].fit + _SMALL_LUCK * np.log(scale))
-        best = answers[scale]
-        return (answer_at(scale * best.size) if _factor(best.size, 1) > _OTHER_SIZE else best).places
+        own = _on_own_page(corpus, sought, selection)
+        return _from_outside(corpus, sought, selection) if own is None else own
 
 
-def _word_on_own_page(corpus: Corpus, sought: Sought) -> "Word | None":
-    """A region of one of the collection's pages is cut from the stored ink, whose size is known."""
+def _from_outside(corpus: Corpus, sought: Sought, selection: Selection) -> Places:
+    grey = dark_on_light(sought.cut_out)
+
+    def answer_at(scale: float) -> _Answer:
+        ink = algorithms.writing.ink.ink_map(grey, min(scale, MOST_ENLARGED))
+        word = algorithms.writing.word.word_in(ink)
+        return _answer(corpus, word, selection) if word else _Answer(NO_PLACES)
+
+    if not (answers := {scale: answer_at(scale) for scale in _likely_scales(corpus, grey)}):
+        return NO_PLACES
+    scale = max(answers, key=lambda scale: answers[scale].fit + _SMALL_LUCK * np.log(scale))
+    best = answers[scale]
+    return (answer_at(scale * best.size) if _factor(best.size, 1) > _OTHER_SIZE else best).places
+
+
+def _on_own_page(corpus: Corpus, sought: Sought, selection: Selection) -> Places | None:
+    """A region of one of the collection's pages is cut from the stored ink, whose size is known, and is a hit itself.
+
+    None for any other query, and where the stored map has no ink in the region.
+    """
     if sought.region is None:
         return None
-    digest = np.frombuffer(sought.picture.digest, np.uint64)
-    ink = next((ink for ink in corpus.map(_stored_ink, digest) if ink), None)
-    if ink is None:
+    found = [each for each in corpus.map(_stored_ink, np.frombuffer(sought.picture.digest, np.uint64)) if each]
+    if not found:
         return None
+    positions, ink = np.concatenate([positions for positions, _ in found]), found[0][1]
     x, y, width, height = np.rint(np.multiply(sought.region, np.tile(ink.size / ink.full_size, 2))).astype(int).tolist()
-    return algorithms.writing.word.word_in(ink.cut(x, y, width, height))
+    word = algorithms.writing.word.word_in(ink.cut(x, y, width, height))
+    if word is None:
+        return None
+    own = Places(positions, np.ones(len(positions)), np.tile(sought.region, (len(positions), 1)))
+    return before(own, _answer(corpus, word, selection).places)
 
 
-def _stored_ink(part: Part, digest: Array) -> InkMap | None:
+def _stored_ink(part: Part, digest: Array) -> tuple[Array, InkMap] | None:
+    """The positions of the images with this content, and their ink."""
     rows = np.flatnonzero(part.live & (part[SUMMARY]["digest"] == digest).all(axis=1))
-    return ink_map_at(take(part[WRITING], rows[:1]), 0) if len(rows) else None
+    return (part.positions[rows], ink_map_at(take(part[WRITING], rows[:1]), 0)) if len(rows) else None
 
 
 def _likely_scales(corpus: Corpus, grey: Array) -> list[float]:
@@ -123,7 +137,7 @@ def _scales(part: Part) -> tuple[Array, Array]:
 
 
 def _answer(corpus: Corpus, word: "Word", selection: Selection) -> _Answer:
-    growth = max(1, _PLACES_A_HIT * selection.k / _CORE[1])
+    growth = max(1, min(_PLACES_A_HIT * selection.k, _MOST_PIXELS / word.ink.size) / _CORE[1])
     wanted = {scale: Selection(round(count * growth), selection.within) for scale, count in _CORE.items()}
     lists = list(zip(shortlist.candidates(corpus, word, wanted), _CORE.values(), strict=True))
     core = [found.at(slice(count)) for found, count in lists]

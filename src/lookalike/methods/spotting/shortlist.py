@@ -56,6 +56,7 @@ class CoarseCells(Layout):
     """The blocks of each page's coarse descriptors."""
 
     name = "writing-cells"
+    version = 2
     extractor: Extractor = WRITING
     trainer: Trainer | None = BASIS
 
