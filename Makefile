@@ -10,14 +10,13 @@ demo: .venv/demo.done
 test: lint
 	$(BIN)/pytest --numprocesses auto --dist loadfile --quiet
 
-# With each dependency at its lower bound. Tests that need the neural or cluster extra, or a browser, are left out.
+# With each dependency at its lower bound. Tests that need the neural or cluster extra are left out.
 test-oldest:
 	$(PYTHON) -m venv $(OLDEST)
 	$(OLDEST)/bin/pip install --quiet "pip>=25.1"
 	sed -n '/^dependencies/,/^neural/p' pyproject.toml | grep -oE '[a-z0-9-]+>=[a-z0-9.]+' | sed 's/>=/==/' > $(OLDEST)/bounds.txt
 	$(OLDEST)/bin/pip install --quiet --constraint $(OLDEST)/bounds.txt --group pytest --editable ".[demo,heic]"
-	NUMBA_CACHE_DIR=$(abspath $(OLDEST))/kernels $(OLDEST)/bin/pytest --quiet \
-		--ignore tests/web/test_page.py --ignore tests/test_docs.py $(ONLY)
+	NUMBA_CACHE_DIR=$(abspath $(OLDEST))/kernels $(OLDEST)/bin/pytest --quiet --ignore tests/test_docs.py $(ONLY)
 
 lint: .venv/test.done
 	$(BIN)/ruff check .

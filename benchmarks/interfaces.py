@@ -14,7 +14,7 @@ from benchmarks.index import command, glyphs
 from benchmarks.photo_sets import VIEWS, edited
 
 PHOTO_METHODS = ("auto", "hamming", "colour", "bov", "minhash", "ldm", "appearance")
-GLYPH_METHODS = sorted(lookalike.METHODS.keys() - {*PHOTO_METHODS, "embedding"})
+GLYPH_METHODS = sorted(lookalike.METHODS.keys() - {*PHOTO_METHODS, "embedding", "words"})
 
 
 @contextmanager
@@ -78,6 +78,7 @@ def commands(scratch, photos, count):
         "`info --verify`": command("info", photos, "--verify"),
         "`duplicates`": command("duplicates", photos),
         "`duplicates --similar`": command("duplicates", photos, "--similar"),
+        "`tidy`": command("tidy", photos),
         "`match`, 600 photos to those": command("match", new, photos),
         "`rank`, 600 photos by those": command("rank", new, "--judged", photos, "--judgements", table),
         "`aggregate`, their 12,000 ratings": command("aggregate", table),
