@@ -137,7 +137,7 @@ def test_duplicates_lists_only_spare_files_unless_all_are_asked_for(run, tmp_pat
     Image.open("photos/astronaut.jpg").transpose(Image.Transpose.FLIP_LEFT_RIGHT).save("photos/mirrored.png")
     out, err = run("duplicates photos --list-copies")
     assert [os.path.basename(path) for path in out.splitlines()] == ["copy.jpg", "small.jpg"]
-    assert "2 are spare" in err
+    assert "Spare: 2," in err
     assert len(run("duplicates photos --list-copies --all")[0].splitlines()) == 3
     (group,) = json.loads(run("duplicates photos --json")[0])
     assert group["spare_bytes"] == sum(map(os.path.getsize, out.splitlines()))

@@ -61,8 +61,8 @@ def run(options: Namespace) -> None:
         return
     groups = collection.duplicates(other, similar=options.similar, prefer=options.prefer)
     say(
-        f"{len(groups.copies):,} copies in {len(groups):,} groups, among {len(collection):,} images; "
-        f"{len(groups.spare):,} are spare, which can free {readable_bytes(groups.spare_bytes)}"
+        f"Images: {len(collection):,}. Groups: {len(groups):,}. Copies: {len(groups.copies):,}. "
+        f"Spare: {len(groups.spare):,}, which can free {readable_bytes(groups.spare_bytes)}."
     )
     if options.list_copies:
         _list([copy.path or str(copy.id) for copy in (groups.copies if options.all else groups.spare)], options.null)
