@@ -18,7 +18,7 @@ _SAME_PLACE = 0.5
 
 
 class Sought:
-    """What to look for: a `picture`, or a `region` of it. The rest of the picture may tell how large its writing is."""
+    """What to look for: a `picture`, or a `region` of it."""
 
     def __init__(self, picture: "Picture", region: "Region | None" = None) -> None:
         self.picture, self.region = picture, region
