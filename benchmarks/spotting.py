@@ -1,7 +1,8 @@
 """Spotting handwritten words on Washington's letters: precision, speed against OpenCV, growth, and the index's size."""
 
-import os
+import shutil
 from collections import Counter
+from functools import partial
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from lookalike import threads
 from lookalike.sources.tables.boxes import read_boxes
 
 FOLDER = DATA / "washington"
-_TIMED_WORDS, _PEER_WORDS = 15, 3
+_TIMED_WORDS = 10
 
 
 def varied_pages(folder, count):
@@ -30,11 +31,14 @@ def varied_pages(folder, count):
     return folder
 
 
-def repeated(source, folder, times):
-    for number in range(times):
-        (folder / str(number)).mkdir(parents=True)
-        for path in source.iterdir():
-            os.link(path, folder / str(number) / path.name)
+def repeated(folder, times):
+    """Copies, since an index counts links to one file once. It takes their features from the pages that it has."""
+    paths = list(folder.iterdir())
+    for number in range(1, times):
+        (folder / str(number)).mkdir()
+        for path in paths:
+            shutil.copyfile(path, folder / str(number) / path.name)
+    assert len(lookalike.Collection(folder)) == times * len(paths)
     return folder
 
 
@@ -56,8 +60,8 @@ def template_matching(pages, word):
 def timings(folder, words):
     """The mean seconds of a word as a region of its page, and as an image of its own."""
     pages = lookalike.Collection(folder)
-    regions = [seconds(lambda: pages.spot(FOLDER / "pages" / name, region=box), 3) for name, box, _ in words]  # noqa: B023
-    return np.mean(regions), np.mean([seconds(lambda: pages.spot(image), 3) for _, _, image in words])  # noqa: B023
+    regions = [seconds(partial(pages.spot, FOLDER / "pages" / name, region=box), 2) for name, box, _ in words]
+    return np.mean(regions), np.mean([seconds(partial(pages.spot, image), 2) for _, _, image in words])
 
 
 def run(scratch):
@@ -79,9 +83,9 @@ def run(scratch):
     words = [(name, box, cut_out(name, box)) for name, box in words]
     hundred = varied_pages(scratch / "hundred", 100)
     halves = [halved(Image.open(path)) for path in hundred.iterdir()]
-    peer = np.mean([seconds(lambda: template_matching(halves, halved(word[2])), 2) for word in words[:_PEER_WORDS]])  # noqa: B023
+    peer = np.mean([seconds(partial(template_matching, halves, halved(image)), 1) for _, _, image in words])
     region, image = timings(hundred, words)
     yield faster("a word over 100 pages, as a region of a page", region, "`matchTemplate`", peer, "20×")
     yield faster("the same, cut out, of unknown resolution", image, "`matchTemplate`", peer, "20×")
-    larger, _ = timings(repeated(hundred, scratch / "thousand", 10), words)
+    larger, _ = timings(repeated(hundred, 10), words)
     yield costs("a word over 1,000 pages", larger, "100 pages", region, "10×")

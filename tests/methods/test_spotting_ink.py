@@ -79,16 +79,16 @@ def test_odd_queries_give_boxes_inside_the_pages(printed):
             assert overlap(hit.box, (0, 0, 900, 700)) == pytest.approx(hit.box[2] * hit.box[3] / 630_000)
 
 
-def test_scores_depend_neither_on_k_nor_on_a_filter_nor_on_segments(printed, tmp_path, monkeypatch):
+def test_scores_depend_neither_on_a_small_k_nor_on_a_filter_nor_on_segments(printed, tmp_path, monkeypatch):
     pages, query = printed[0], word_image("garden")
-    hits = pages.spot(query, k=500)
+    hits = pages.spot(query, k=45)
     assert pages.spot(query, k=8) == hits[:8]
     assert pages.spot(query, k=3, within="2*") == [hit for hit in hits if hit.id == "2.png"][:3]
     monkeypatch.setattr(building, "SEGMENT_BYTES", 1)
     monkeypatch.setattr(building, "SEGMENT_ROWS", 1)
     lookalike.set_jobs(1)
     split = Collection(pages.path, tmp_path / "split")
-    assert split.spot(query, k=500) == hits
+    assert split.spot(query, k=45) == hits
     assert len(split.engine.ready().snapshot.segments) > 1
 
 

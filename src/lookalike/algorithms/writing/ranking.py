@@ -1,6 +1,6 @@
 """The second pass: align the short list with the word, ask again with its best hits, and let hits vouch for others.
 
-Only the `core` of the short list, which is the same for any k and any filter, has a say in the scores of the rest.
+Only the `core` of the short list, which is the same with any filter, has a say in the scores of the rest.
 """
 
 from functools import partial
@@ -19,7 +19,7 @@ from lookalike.arrays import Array, chunked
 
 _VALUES, _WINDOW_STEP = 32, 2
 _FITTED_PATCHES = 24
-_BATCH = 64
+_BATCH = 48
 _TWIN_LEAD = 0.02
 """A place that is so much more like the word than any other is probably its own place, and stays the first hit."""
 _JUDGES = 3
@@ -93,7 +93,7 @@ def ranked(word: Word, places: ShortList, core: int) -> Ranked:
     vouchers = _distinct(scores[:core], places.pages, boxes)[:_VOUCHERS]
     scores = _vouched(vectors, scores, vouchers, _sum(vectors[:core]) / core)
     scores[twins] = min(scores[:core].max() + lead, 1)
-    # Where the core has a place, its view of it stands, so that the score is the same with any k.
+    # Where the core has a place, its view of it stands, so that the score is the same with any filter.
     rows = _distinct(scores + 2 * (np.arange(len(scores)) < core), places.pages, boxes)
     return Ranked(rows, scores[rows], boxes[rows], float(fit), float(size))
 

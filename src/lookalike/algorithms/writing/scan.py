@@ -108,7 +108,7 @@ class Scanner:
         self._templates = templates
         self._blank = np.repeat(_blank(basis)[:, None], _BLOCK, axis=1).astype(np.int16)
         self._margins = np.add(np.max([each.shape for each in templates], axis=0), (0, 3 * _BLOCK))
-        self._memory = np.empty(0, np.int8)
+        self._memory, self._scores = np.empty(0, np.int8), np.empty(0, np.int32)
 
     def peaks(self, blocks: Arrays) -> list[tuple[Array, Array]]:
         """For each template: the scores of a page's local maxima, and the (x, y) of its corner there, in pixels."""
@@ -117,18 +117,20 @@ class Scanner:
         shape = rows + 2 * top, VALUES // 2, columns + 2 * left, 2
         size = shape[0] * shape[1] * shape[2] * 2
         if len(self._memory) < size:
-            self._memory = np.empty(size, np.int8)
+            self._memory, self._scores = np.empty(2 * size, np.int8), np.zeros(2 * size // VALUES, np.int32)
         page = self._memory[:size].reshape(shape)
         page.fill(0)
         _unpack(frozen(keys), frozen(blocks["levels"]), self._blank, top, left, page)
         found, keys = [], keys[blocks["is_in_line"]]
         for each in self._templates:
             costs = round(_SHIFT_COST * each.perfect), round(each.base + _LEAST_SCORE * each.perfect)
-            peaks, bests = _peaks(keys, page, top, left, each.cells, each.values, each.strips, *each.anchor, *costs)
+            peaks, bests = _peaks(
+                keys, page, self._scores, top, left, each.cells, each.values, each.strips, *each.anchor, *costs
+            )
             found.append(((peaks[:, 0] - each.base) / each.perfect, peaks[:, 1:] * STRIDE))
             if each is self._templates[0]:
                 count = max(_LEAST_PROMISING, round(_PROMISING * len(keys)))
-                keys = keys[np.sort(np.argsort(-bests, kind="stable")[:count])]
+                keys = keys[bests >= np.partition(bests, -count)[-count]] if count < len(keys) else keys
         return found
 
 
@@ -148,6 +150,7 @@ def _unpack(keys: Array, blocks: Array, blank: Array, top: int, left: int, page:
 def _peaks(
     keys: Array,
     page: Array,
+    scores: Array,
     top: int,
     left: int,
     cells: Array,
@@ -158,10 +161,13 @@ def _peaks(
     shift_cost: int,
     least: int,
 ) -> tuple[Array, Array]:
-    """(sum, x, y) of the best places with the anchor in one of these blocks, and a measure of each block's best."""
+    """(sum, x, y) of the best places with the anchor in one of these blocks, and a measure of each block's best.
+
+    `scores` is room for a number for each cell of the page. It is all zeros before and after.
+    """
     width, count = page.shape[2], len(strips) - 1
     offsets = (cells[:, 0] - anchor_y) * 8 * width + 2 * (cells[:, 1] - anchor_x)
-    sums, scores = np.zeros((count, width), np.int32), np.zeros((page.shape[0], width), np.int32)
+    sums = np.zeros((count, width), np.int32)
     first = 0
     while first < len(keys):
         last = first
@@ -170,18 +176,17 @@ def _peaks(
         y, start = top + keys[first] // ROW_KEYS, left + keys[first] % ROW_KEYS * _BLOCK
         stop = start + (last + 1 - first) * _BLOCK
         for strip in range(count):
-            for x in range(start, stop, _BLOCK):
-                a = b = c = d = full(0, np.int32, 16)
+            # Two blocks at a time share the word's values. The second may lie past the run, and is then not read.
+            for x in range(start, stop, 2 * _BLOCK):
+                a = b = full(0, np.int32, 16)
                 for cell in range(strips[strip], strips[strip + 1]):
-                    at, own = 8 * y * width + 2 * x + offsets[cell], VALUES * cell
-                    a += pair_products(convert(load(page, at, 32), np.int16), repeated_pair(values, own))
-                    at += 2 * width
-                    b += pair_products(convert(load(page, at, 32), np.int16), repeated_pair(values, own + 2))
-                    at += 2 * width
-                    c += pair_products(convert(load(page, at, 32), np.int16), repeated_pair(values, own + 4))
-                    at += 2 * width
-                    d += pair_products(convert(load(page, at, 32), np.int16), repeated_pair(values, own + 6))
-                store(sums, strip * width + x, a + b + c + d)
+                    for pair in range(VALUES // 2):
+                        at = 8 * y * width + 2 * x + offsets[cell] + 2 * pair * width
+                        own = repeated_pair(values, VALUES * cell + 2 * pair)
+                        a += pair_products(convert(load(page, at, 32), np.int16), own)
+                        b += pair_products(convert(load(page, at + 2 * _BLOCK, 32), np.int16), own)
+                store(sums, strip * width + x, a)
+                store(sums, strip * width + x + _BLOCK, b)
         # From both ends to the middle strip, each strip takes the best of three places of the one before.
         for turn in range(count - 1):
             source = turn if turn < count // 2 else count - 1 - (turn - count // 2)
@@ -212,7 +217,9 @@ def _peaks(
         lanes = bits(load(scores, at, 16) > maximum(earlier, later - 1))
         for lane in range(_BLOCK if lanes else 0):
             if lanes >> lane & 1:
-                peaks[found, 0] = scores[y, x + lane] + least
+                peaks[found, 0] = scores[at + lane] + least
                 peaks[found, 1], peaks[found, 2] = x + lane - left - anchor_x, y - top - anchor_y
                 found += 1
+    for key in keys:
+        store(scores, (top + key // ROW_KEYS) * width + left + key % ROW_KEYS * _BLOCK, full(0, np.int32, 16))
     return peaks[:found], bests

@@ -27,10 +27,12 @@ if TYPE_CHECKING:
 
 _STEP = 1.25
 """The factor between the sizes that are tried. The elastic alignment covers what lies between them."""
-_CORE = {1.0: 288, 1 / _STEP: 64, _STEP: 64}
-"""How many places of each size are on the short list, whatever k is."""
-_PLACES_A_HIT = 2.5
+_CORE = {1.0: 136, 1 / _STEP: 28, _STEP: 28}
+"""How many places of each size are on the short list for a small k."""
+_PLACES_A_HIT = 3
 """For a large k, the short list grows to this many places of the word's own size for each hit."""
+_CORE_GROWTH = 3
+"""Up to this many times as many places have a say in the scores. Any further ones are only scored."""
 _MOST_PIXELS = 40_000_000
 """Of the word, times its places on the short list. It bounds the memory, whatever k is."""
 _WORD_BIAS = 1.1
@@ -39,7 +41,7 @@ _SURELY_SAME, _MAYBE_SAME = 1.25, 2.6
 """Within these factors of the usual page's, a word's measured size says that it is, or may be, scanned like it."""
 _SMALL_LUCK = 0.1
 """What a word gains in fit by chance when it is made e times smaller."""
-_OTHER_SIZE = 1.15
+_OTHER_SIZE = 1.2
 """If the best hits are larger or smaller than the word by this factor, it is asked again at their size."""
 
 
@@ -139,7 +141,8 @@ def _scales(part: Part) -> tuple[Array, Array]:
 def _answer(corpus: Corpus, word: "Word", selection: Selection) -> _Answer:
     growth = max(1, min(_PLACES_A_HIT * selection.k, _MOST_PIXELS / word.ink.size) / _CORE[1])
     wanted = {scale: Selection(round(count * growth), selection.within) for scale, count in _CORE.items()}
-    lists = list(zip(shortlist.candidates(corpus, word, wanted), _CORE.values(), strict=True))
+    counts = [round(count * min(growth, _CORE_GROWTH)) for count in _CORE.values()]
+    lists = list(zip(shortlist.candidates(corpus, word, wanted), counts, strict=True))
     core = [found.at(slice(count)) for found, count in lists]
     places = shortlist.joined(core + [found.at(slice(count, None)) for found, count in lists])
     if not len(places.positions):
