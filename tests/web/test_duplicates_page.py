@@ -221,7 +221,7 @@ def test_awkward_names_are_compared_moved_and_brought_back_on_a_phone(page, serv
     expect(page.locator("#finding")).to_contain_text("No difference")
     assert page.locator("#comparison").evaluate("dialog => dialog.scrollWidth") <= 360
     page.click("#real-pixels")
-    touch, middle = page.context.new_cdp_session(page), page.locator(".pane").first.bounding_box()["y"] + 100
+    touch, middle = page.context.new_cdp_session(page), page.locator("#panes .pane").first.bounding_box()["y"] + 100
     for type, reach in (("touchStart", 40), ("touchMove", 80)):
         points = [{"x": 180 + side * reach, "y": middle} for side in (-1, 1)]
         touch.send("Input.dispatchTouchEvent", {"type": type, "touchPoints": points})

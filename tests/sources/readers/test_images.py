@@ -173,7 +173,8 @@ def test_every_file_of_the_format_suites(data):
     folder = data("formats")
     collection = Collection(folder)
     info = collection.update(["auto", "eacsm"])
-    assert info.images + len(info.skipped) == sum(path.suffix in IMAGE_SUFFIXES for path in folder.rglob("*"))
+    files = {collection.source.file_of(id) for id in collection.ids}
+    assert len(files) + len(info.skipped) == sum(path.suffix in IMAGE_SUFFIXES for path in folder.rglob("*"))
     for id in info.skipped:
         with pytest.raises((OSError, SyntaxError, RuntimeError)), Image.open(folder / id) as image:
             image.load()
