@@ -4,6 +4,7 @@ import time
 
 import joblib
 import pytest
+import threadpoolctl
 
 from lookalike import UsageError, threads
 from tests.indexing import python, write_photos
@@ -57,3 +58,15 @@ def test_jobs_limit_the_threads_and_the_default_follows_a_quota(monkeypatch):
         assert len(workers()) == threads.cores() == expected
     with pytest.raises(UsageError, match="at least 1"):
         threads.set_jobs(0)
+
+
+def test_blas_keeps_to_one_thread_until_the_last_user_leaves():
+    def counts():
+        return {pool["num_threads"] for pool in threads._native_pools().info()}
+
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        with threads.one_blas_thread:
+            with threads.one_blas_thread:
+                assert counts() == {1}
+            assert counts() == {1}
+        assert max(counts()) == 2

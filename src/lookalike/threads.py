@@ -61,6 +61,38 @@ def serial() -> Iterator[None]:
         _thread.is_serial = before
 
 
+class _OneBlasThread:
+    """After a product of matrices, the threads of numpy's BLAS spin for a while, and take the cores from our pool.
+
+    The limit holds for the whole process, so it is lifted only when the last thread leaves.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = _native_pools().limit(limits=1, user_api="blas")
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+@cache
+def _native_pools() -> Any:
+    import threadpoolctl
+
+    return threadpoolctl.ThreadpoolController().select(user_api="blas")
+
+
 @cache
 def _pool(process: int, size: int) -> ThreadPoolExecutor:
     # Keyed by process, as a forked child inherits the pool but not its threads.

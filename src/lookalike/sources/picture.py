@@ -143,12 +143,14 @@ class Picture:
     def cropped(self, region: Region) -> "Picture":
         """The part (x, y, width, height), in upright pixels at full size."""
         x, y, width, height = region
-        pixels, (full_width, full_height) = self.decode()
+        image = self._stored(None).upright()
+        full_width, full_height = image.size
         if min(x, y) < 0 or min(width, height) < 1 or x + width > full_width or y + height > full_height:
             raise UsageError(f"the region {x},{y},{width},{height} is not inside the {full_width}×{full_height} query")
         if self.matrix is not None:
             return Picture.of_array(self.matrix[y : y + height, x : x + width], self.id)
-        return Picture(Image.fromarray(pixels[y : y + height, x : x + width]), self.id)
+        # By way of an array, which leaves the file's orientation and profile behind.
+        return Picture(Image.fromarray(np.asarray(image.crop((x, y, x + width, y + height)))), self.id)
 
 
 def to_rgb(pixels: Array) -> Array:

@@ -127,19 +127,19 @@ def open_queries(images: Images | Index, region: Region | None = None, target: T
 
 
 def one_picture(image: OneQuery, target: Target) -> tuple[Picture, ImageId]:
-    """The whole picture of a query, and the name that results give it."""
-    return _picture(image, target), _name(image, 0)
+    """The whole picture of a query, not yet decoded, and the name that results give it."""
+    return _picture(image, target, decode=False), _name(image, 0)
 
 
 def _name(image: Any, place: int) -> ImageId:
     return os.fspath(image) if is_path(image) else int(image) if isinstance(image, Integral) else place
 
 
-def _picture(image: Any, target: Target | None) -> Picture:
+def _picture(image: Any, target: Target | None, *, decode: bool = True) -> Picture:
     if target and (id := target.id_of(image)) is not None:
         return own_picture(target.index, id, target.methods)
     # One of the collection's own files has stored features, so decoding it here would only cost time.
-    return read_picture(image, decode=not (target and target.holds(image)))
+    return read_picture(image, decode=decode and not (target and target.holds(image)))
 
 
 def own_picture(index: Index, id: ImageId, methods: Sequence[Method] = ()) -> Picture:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from lookalike import progress
+from lookalike import progress, threads
 from lookalike.engine.index import Index
 from lookalike.engine.notes import report_skipped
 from lookalike.errors import InputError
@@ -49,11 +49,13 @@ def spot_each(index: Index, queries: NamedQueries, k: int, within: Sequence[str]
     skipped = {}
     for name, id in zip(queries.names, queries.ids, strict=True):
         try:
-            yield spot(index, queries.source.picture(id), name, k, None, within)
+            sought = _readable(queries.source.picture(id), None)
         except InputError as error:
             if queries.queries.is_in_memory:
                 raise InputError(f"cannot read {name}: {error}") from error
             skipped[name] = str(error)
+        else:
+            yield _spot(index, sought, name, k, within)
         advance(1)
     report_skipped(skipped)
 
@@ -61,13 +63,27 @@ def spot_each(index: Index, queries: NamedQueries, k: int, within: Sequence[str]
 def spot(
     index: Index, picture: Picture, name: ImageId, k: int, region: Region | None = None, within: Sequence[str] = ()
 ) -> Spots:
-    source = index.source
     check_region(region)
+    try:
+        sought = _readable(picture, region)
+    except InputError as error:
+        raise InputError(f"cannot read {name}: {error}") from error
+    return _spot(index, sought, name, k, within)
+
+
+def _readable(picture: Picture, region: Region | None) -> Sought:
+    """Decoded now, so that a bad query fails before any long work."""
     sought = Sought(picture, region)
-    means = means_for(sought)
+    _ = sought.cut_out.pixels
+    return sought
+
+
+def _spot(index: Index, sought: Sought, name: ImageId, k: int, within: Sequence[str]) -> Spots:
+    source, means = index.source, means_for(sought)
     snapshot = index.ready(means).snapshot
     selection = Selection(k, mask_within(source, snapshot, within))
-    places = means.spot(snapshot, sought, selection) if len(snapshot) else NO_PLACES
+    with threads.one_blas_thread:
+        places = means.spot(snapshot, sought, selection) if len(snapshot) else NO_PLACES
     places = places.at(selection.admits(places.positions)).in_order().at(slice(k))
 
     def hit(id: ImageId, score: float, box: Any) -> Spot:

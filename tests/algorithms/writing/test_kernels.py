@@ -52,7 +52,9 @@ def test_the_scan_peaks_where_the_word_was_put(page):
     sheet = np.zeros((200, 300), np.uint8)
     sheet[40 : 40 + len(word.ink), 120 : 120 + word.ink.shape[1]] = word.ink
     sheet[100:] = page[10:110, :300]
-    ((scores, corners),) = scan.Scanner([scan.template_of(word, basis)], basis).peaks(scan.blocks_of(sheet, basis))
+    blocks = scan.blocks_of(sheet, basis)
+    blocks["offsets"] = np.array([0, len(blocks["keys"])])
+    ((_, scores, corners),) = scan.peaks([scan.template_of(word, basis)], basis, blocks, np.array([0]))
     assert corners[scores.argmax()].tolist() == [120, 40]
     assert scores.max() == pytest.approx(1, abs=0.1)
 

@@ -35,7 +35,7 @@ _LEAST_INK = 4 * 255
 """A block with less ink than this is taken to be blank."""
 _IN_LINE = 0.3
 """A block is in the middle of a line if it has this share of the strokes of the fullest block within two rows."""
-_LEAST_WEIGHT = 0.25
+_LEAST_WEIGHT = 0.4
 """As a share of the greatest: lighter cells of the word are left to the second pass."""
 _STRIP = 2
 """The cells across a strip."""
@@ -101,37 +101,72 @@ def template_of(word: Word, basis: Basis) -> Template:
     return Template(np.stack([rows, columns], axis=1), values, strips, anchor, weights.shape, base, perfect)
 
 
-class Scanner:
-    """Scans page after page with the same memory. Later templates are other sizes of the first."""
+def peaks(templates: list[Template], basis: Basis, blocks: Arrays, pages: Array) -> list[tuple[Array, Array, Array]]:
+    """For each template, its local maxima on these pages: the page, the score, and the (x, y) of its corner in pixels.
 
-    def __init__(self, templates: list[Template], basis: Basis) -> None:
-        self._templates = templates
-        self._blank = np.repeat(_blank(basis)[:, None], _BLOCK, axis=1).astype(np.int16)
-        self._margins = np.add(np.max([each.shape for each in templates], axis=0), (0, 3 * _BLOCK))
-        self._memory, self._scores = np.empty(0, np.int8), np.empty(0, np.int32)
+    Later templates are other sizes of the first. `blocks` have the `offsets` of their pages, and no page is blank.
+    """
+    blank = np.repeat(_blank(basis)[:, None], _BLOCK, axis=1).astype(np.int16)
+    top, left = np.add(np.max([each.shape for each in templates], axis=0), (0, 3 * _BLOCK)).tolist()
+    arrays = (frozen(blocks[name]) for name in ("offsets", "keys", "levels", "is_in_line"))
+    pieces, found = _scan(_Pages(*arrays), frozen(pages), blank, top, left, tuple(templates)), []
+    for number, template in enumerate(templates):
+        own = pieces[number :: len(templates)]
+        sums, corners = np.split(np.concatenate(own), [1], axis=1)
+        scores = (sums[:, 0] - template.base) / template.perfect
+        found.append((np.repeat(pages, list(map(len, own))), scores, corners * STRIDE))
+    return found
 
-    def peaks(self, blocks: Arrays) -> list[tuple[Array, Array]]:
-        """For each template: the scores of a page's local maxima, and the (x, y) of its corner there, in pixels."""
-        (top, left), keys = self._margins.tolist(), blocks["keys"]
-        rows, columns = int(keys[-1]) // ROW_KEYS + 1, (int((keys % ROW_KEYS).max()) + 1) * _BLOCK
-        shape = rows + 2 * top, VALUES // 2, columns + 2 * left, 2
-        size = shape[0] * shape[1] * shape[2] * 2
-        if len(self._memory) < size:
-            self._memory, self._scores = np.empty(2 * size, np.int8), np.zeros(2 * size // VALUES, np.int32)
-        page = self._memory[:size].reshape(shape)
-        page.fill(0)
-        _unpack(frozen(keys), frozen(blocks["levels"]), self._blank, top, left, page)
-        found, keys = [], keys[blocks["is_in_line"]]
-        for each in self._templates:
-            costs = round(_SHIFT_COST * each.perfect), round(each.base + _LEAST_SCORE * each.perfect)
-            peaks, bests = _peaks(
-                keys, page, self._scores, top, left, each.cells, each.values, each.strips, *each.anchor, *costs
-            )
-            found.append(((peaks[:, 0] - each.base) / each.perfect, peaks[:, 1:] * STRIDE))
-            if each is self._templates[0]:
-                count = max(_LEAST_PROMISING, round(_PROMISING * len(keys)))
-                keys = keys[bests >= np.partition(bests, -count)[-count]] if count < len(keys) else keys
-        return found
+
+class _Pages(NamedTuple):
+    offsets: Array
+    keys: Array
+    levels: Array
+    is_in_line: Array
+
+
+@kernel
+def _scan(
+    pages: _Pages, wanted: Array, blank: Array, top: int, left: int, templates: tuple[Template, ...]
+) -> list[Array]:
+    """The `_peaks` of each template on each page. Many pages share one call, or threads would queue for the GIL."""
+    memory, scores, found = np.empty(0, np.int8), np.empty(0, np.int32), []
+    for number in wanted:
+        start, stop = pages.offsets[number], pages.offsets[number + 1]
+        keys, count, last_column = np.empty(stop - start, np.int64), 0, 0
+        for block in range(start, stop):
+            keys[count], last_column = pages.keys[block], max(last_column, pages.keys[block] % ROW_KEYS)
+            count += pages.is_in_line[block]
+        height, width = pages.keys[stop - 1] // ROW_KEYS + 1 + 2 * top, (last_column + 1) * _BLOCK + 2 * left
+        size = height * width * VALUES
+        if len(memory) < size:
+            memory, scores = np.empty(2 * size, np.int8), np.zeros(2 * size // VALUES, np.int32)
+        for at in range(size):
+            memory[at] = 0
+        page = memory[:size].reshape(height, VALUES // 2, width, 2)
+        _unpack(pages.keys[start:stop], pages.levels[start:stop], blank, top, left, page)
+        for turn in range(len(templates)):
+            own, bests = _peaks(keys[:count], page, scores, top, left, templates[turn])
+            found.append(own)
+            if turn == 0:
+                count = _keep_promising(keys, bests)
+    return found
+
+
+@kernel
+def _keep_promising(keys: Array, bests: Array) -> int:
+    """Moves the keys of the best blocks to the front, and counts them. The least that will do is found by halving."""
+    wanted, least, step = max(_LEAST_PROMISING, round(_PROMISING * len(bests))), 0, 1 << 30
+    while step:
+        count = 0
+        for block in range(len(bests)):
+            count += bests[block] >= least + step
+        least, step = least + (step if count >= wanted else 0), step // 2
+    count = 0
+    for block in range(len(bests)):
+        keys[count] = keys[block]
+        count += bests[block] >= least
+    return count
 
 
 @kernel
@@ -147,24 +182,13 @@ def _unpack(keys: Array, blocks: Array, blank: Array, top: int, left: int, page:
 
 
 @kernel
-def _peaks(
-    keys: Array,
-    page: Array,
-    scores: Array,
-    top: int,
-    left: int,
-    cells: Array,
-    values: Array,
-    strips: Array,
-    anchor_y: int,
-    anchor_x: int,
-    shift_cost: int,
-    least: int,
-) -> tuple[Array, Array]:
+def _peaks(keys: Array, page: Array, scores: Array, top: int, left: int, template: Template) -> tuple[Array, Array]:
     """(sum, x, y) of the best places with the anchor in one of these blocks, and a measure of each block's best.
 
     `scores` is room for a number for each cell of the page. It is all zeros before and after.
     """
+    cells, values, strips, (anchor_y, anchor_x) = template.cells, template.values, template.strips, template.anchor
+    shift_cost, least = round(_SHIFT_COST * template.perfect), round(template.base + _LEAST_SCORE * template.perfect)
     width, count = page.shape[2], len(strips) - 1
     offsets = (cells[:, 0] - anchor_y) * 8 * width + 2 * (cells[:, 1] - anchor_x)
     sums = np.zeros((count, width), np.int32)
@@ -201,7 +225,7 @@ def _peaks(
         for x in range(start, stop, _BLOCK):
             store(scores, y * width + x, maximum(load(sums, count // 2 * width + x, 16) - least, 0))
         first = last + 1
-    peaks, found, reach = np.empty((len(keys) * _BLOCK, 3), np.int64), 0, min(max(1, anchor_x // 2), 4)
+    places, found, reach = np.empty((len(keys) * _BLOCK, 3), np.int64), 0, min(max(1, anchor_x // 2), 4)
     bests = np.empty(len(keys), np.int32)
     for block, key in enumerate(keys):
         y, x = top + key // ROW_KEYS, left + key % ROW_KEYS * _BLOCK
@@ -217,9 +241,9 @@ def _peaks(
         lanes = bits(load(scores, at, 16) > maximum(earlier, later - 1))
         for lane in range(_BLOCK if lanes else 0):
             if lanes >> lane & 1:
-                peaks[found, 0] = scores[at + lane] + least
-                peaks[found, 1], peaks[found, 2] = x + lane - left - anchor_x, y - top - anchor_y
+                places[found, 0] = scores[at + lane] + least
+                places[found, 1], places[found, 2] = x + lane - left - anchor_x, y - top - anchor_y
                 found += 1
     for key in keys:
         store(scores, (top + key // ROW_KEYS) * width + left + key % ROW_KEYS * _BLOCK, full(0, np.int32, 16))
-    return peaks[:found], bests
+    return places[:found].copy(), bests

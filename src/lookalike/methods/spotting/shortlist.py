@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _TRAINING_PAGES, _TRAINING_SIDE = 12, 512
 _SCRIBBLE_SIDE = 96
-_SCAN_BATCH = 25
+_SCAN_BATCH = 13
 
 
 @dataclass(frozen=True)
@@ -102,21 +102,16 @@ def candidates(corpus: Corpus, word: "Word", scales: dict[float, Selection]) -> 
 
 
 def _scan(part: Part, templates: list["Template"], scales: dict[float, Selection]) -> list[Candidates]:
-    cells = {name: np.asarray(array) for name, array in part[CELLS].items()}
-    offsets, basis = cells.pop("offsets"), _basis_of(part[BASIS])
+    cells, basis = part[CELLS], _basis_of(part[BASIS])
 
     def of_pages(rows: Array) -> list[Candidates]:
-        scanner = algorithms.writing.scan.Scanner(templates, basis)
-        pages = ({name: array[offsets[row] : offsets[row + 1]] for name, array in cells.items()} for row in rows)
-        found = []
-        for scale, peaks in zip(scales, zip(*map(scanner.peaks, pages), strict=True), strict=True):
-            scores, corners = map(np.concatenate, zip(*peaks, strict=True))
-            positions = np.repeat(part.positions[rows], [len(each) for each, _ in peaks])
+        found, peaks = [], algorithms.writing.scan.peaks(templates, basis, cells, rows)
+        for scale, (pages, scores, corners) in zip(scales, peaks, strict=True):
             frames = np.column_stack([corners, np.full(len(scores), scale)])
-            found.append(_selected(Candidates(positions, scores, frames), scales[scale]))
+            found.append(_selected(Candidates(part.positions[pages], scores, frames), scales[scale]))
         return found
 
-    batches = chunked(np.flatnonzero(part.live & (np.diff(offsets) > 0)), _SCAN_BATCH)
+    batches = chunked(np.flatnonzero(part.live & (np.diff(cells["offsets"]) > 0)), _SCAN_BATCH)
     return _merged(list(threads.parallel_map(of_pages, batches)), scales)
 
 

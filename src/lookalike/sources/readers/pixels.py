@@ -54,8 +54,10 @@ class Stored(NamedTuple):
 
     def shown(self) -> tuple[Array, tuple[int, int]]:
         """The pixels as a viewer shows them, and the upright full size."""
-        image = turned(in_srgb(self.image, self.profile), self.orientation)
-        return np.asarray(image), turned_size(self.size, self.orientation)
+        return np.asarray(self.upright()), turned_size(self.size, self.orientation)
+
+    def upright(self) -> Image.Image:
+        return turned(in_srgb(self.image, self.profile), self.orientation)
 
 
 def turned(image: Image.Image, orientation: int) -> Image.Image:

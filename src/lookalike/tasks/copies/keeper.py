@@ -113,6 +113,13 @@ def _has_colour(evidence: Evidence) -> int:
     return 0 if evidence.is_proven else _by(evidence, lambda member: member.has_colour)
 
 
+def _has_all_colours(evidence: Evidence) -> int:
+    """A palette leaves seams in a photo and dulls its highlights, which the later criteria would misread."""
+    if evidence.is_explained or evidence.is_page:
+        return 0
+    return -_by(evidence, lambda member: member.contents.has_palette)
+
+
 def _is_unmarked(evidence: Evidence) -> int:
     return -_beyond(evidence.seam_ratio, _SEAM)
 
@@ -207,6 +214,7 @@ _CRITERIA = {
     _shows_more: "shows more of the picture",
     _has_more_detail: "has more detail",
     _has_colour: "has colour",
+    _has_all_colours: "has more colours",
     _is_unmarked: "has nothing laid over it",
     _has_camera_data: "has the camera's data",
     _has_profile: "has a colour profile",
