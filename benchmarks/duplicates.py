@@ -13,7 +13,17 @@ from benchmarks import hazards
 from benchmarks.edits import EDITS
 from benchmarks.harness import DATA, Row, costs, seconds
 from benchmarks.photo_sets import CALTECH, OASIS, VIEWS, with_edits
-from benchmarks.savings import LESSER, PLAIN, camera_exif, encoded, scaled, shown, stripped, suffix_of, with_segment
+from benchmarks.savings import (
+    LESSER,
+    PLAIN,
+    camera_exif,
+    encoded,
+    scaled,
+    shown,
+    stripped,
+    with_segment,
+    write_shuffled,
+)
 from lookalike.threads import parallel_map
 
 PHASH_BITS = 10
@@ -43,17 +53,6 @@ def keepers(groups):
 
 def spare_ids(groups):
     return {copy.id for group in groups for copy in group.copies if copy.is_spare}
-
-
-def write_shuffled(folder, files, seed=0):
-    """Writes each of the bytes under a name and a date that say nothing, and gives the names."""
-    rng, names = np.random.default_rng(seed), []
-    folder.mkdir()
-    for data, number in zip(files, rng.permutation(len(files)), strict=True):
-        names.append(f"{number}{suffix_of(data)}")
-        (folder / names[-1]).write_bytes(data)
-        os.utime(folder / names[-1], (rng.integers(10**9, 17 * 10**8),) * 2)
-    return names
 
 
 def phashes(folder, ids):

@@ -1,6 +1,7 @@
 """Lesser copies of a JPEG file, as programs and accidents make them. Each takes the file's bytes and gives others."""
 
 import io
+import os
 
 import cv2
 import numpy as np
@@ -22,6 +23,17 @@ def shown(data):
 
 def suffix_of(data):
     return "." + Image.open(io.BytesIO(data)).format.lower()
+
+
+def write_shuffled(folder, files, seed=0):
+    """Writes each of the bytes under a name and a date that say nothing, and gives the names."""
+    rng, names = np.random.default_rng(seed), []
+    folder.mkdir()
+    for data, number in zip(files, rng.permutation(len(files)), strict=True):
+        names.append(f"{number}{suffix_of(data)}")
+        (folder / names[-1]).write_bytes(data)
+        os.utime(folder / names[-1], (rng.integers(10**9, 17 * 10**8),) * 2)
+    return names
 
 
 def camera_exif(second=0, fraction="00", orientation=1):

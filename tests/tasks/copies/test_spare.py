@@ -9,8 +9,17 @@ from PIL import ExifTags, Image, ImageCms, ImageFilter, PngImagePlugin
 
 import lookalike
 from benchmarks import hazards
-from benchmarks.duplicates import write_shuffled
-from benchmarks.savings import LESSER, PLAIN, camera_exif, encoded, scaled, shown, stripped, with_segment
+from benchmarks.savings import (
+    LESSER,
+    PLAIN,
+    camera_exif,
+    encoded,
+    scaled,
+    shown,
+    stripped,
+    with_segment,
+    write_shuffled,
+)
 from lookalike.tasks.copies.find import find_duplicates
 from tests.sample_photos import sample
 
