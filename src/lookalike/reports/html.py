@@ -12,7 +12,7 @@ from lookalike.reports.thumbnails import data_uri
 from lookalike.sources.picture import ImageId, Picture, Region
 from lookalike.sources.source import open_source
 from lookalike.sources.tables.writing import readable, readable_bytes
-from lookalike.tasks.copies.results import Copy, Duplicates, Group
+from lookalike.tasks.copies.results import Copy, Duplicates, Group, totals_of
 from lookalike.tasks.judgements.names import Names
 from lookalike.tasks.queries import Images, Target, all_images
 from lookalike.tasks.search import Hit, Results
@@ -70,11 +70,7 @@ def duplicates_report(groups: Sequence[Group], collection: Collection, other: Co
         cards = [keep, *map(copy_card, group.copies[:_ROW_CARDS])]
         return Row([card.within(folders) for card in cards], 1 + len(group.copies))
 
-    found = Duplicates(groups)
-    summary = (
-        f"Images: {len(collection):,}. Groups: {len(groups):,}. Copies: {len(found.copies):,}. "
-        f"Spare: {len(found.spare):,}, which can free {readable_bytes(found.spare_bytes)}. No file was changed."
-    )
+    summary = f"{totals_of(Duplicates(groups), len(collection))} No file was changed."
     notes = [] if other is None else ["The images to keep are those of the other collection."]
     return Report("Duplicates", summary, map(row, groups), len(groups), "groups", notes).render()
 

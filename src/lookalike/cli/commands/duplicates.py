@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from lookalike.tasks.copies.results import COLUMNS
+    from lookalike.tasks.copies.results import COLUMNS, totals_of
 
     if options.all and not options.list_copies:
         raise UsageError("--all goes with --list-copies")
@@ -60,10 +60,7 @@ def run(options: Namespace) -> None:
         say(f"Files of every type were checked. Not saved in {other.name}: {len(new):,} ({size})")
         return
     groups = collection.duplicates(other, similar=options.similar, prefer=options.prefer)
-    say(
-        f"Images: {len(collection):,}. Groups: {len(groups):,}. Copies: {len(groups.copies):,}. "
-        f"Spare: {len(groups.spare):,}, which can free {readable_bytes(groups.spare_bytes)}."
-    )
+    say(totals_of(groups, len(collection)))
     if options.list_copies:
         _list([copy.path or str(copy.id) for copy in (groups.copies if options.all else groups.spare)], options.null)
     else:

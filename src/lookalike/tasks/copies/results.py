@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from lookalike.sources.picture import ImageId
+from lookalike.sources.tables.writing import readable_bytes
 
 IDENTICAL_BYTES, IDENTICAL_PIXELS, RESIZED = "identical bytes", "identical pixels", "resized or recompressed"
 CROPPED, TURNED, MIRRORED, EDITED, SIMILAR = "cropped", "turned", "mirrored", "edited", "similar"
@@ -110,3 +111,10 @@ class Duplicates(list[Group]):
 
     def to_json(self) -> list[dict[str, Any]]:
         return [group.to_json() for group in self]
+
+
+def totals_of(groups: Duplicates, images: int) -> str:
+    return (
+        f"Images: {images:,}. Groups: {len(groups):,}. Copies: {len(groups.copies):,}. "
+        f"Spare: {len(groups.spare):,}, which can free {readable_bytes(groups.spare_bytes)}."
+    )
